@@ -1,0 +1,1 @@
+"""Attacks on data, releases and models."""

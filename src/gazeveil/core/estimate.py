@@ -1,0 +1,53 @@
+"""A measured rate with its interval and its chance level."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from gazeveil.core.arrays import Floats
+
+_RESAMPLES = 500
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`low` to `high` is a 95% interval over people."""
+
+    value: float
+    low: float
+    high: float
+    chance: float
+
+    @property
+    def above_chance(self) -> bool:
+        return self.low > self.chance
+
+    def fields(self, name: str) -> dict[str, float]:
+        """The four numbers as `results.json` names them."""
+        numbers = {"": self.value, "_low": self.low, "_high": self.high, "_chance": self.chance}
+        return {name + suffix: round(number, 4) for suffix, number in numbers.items()}
+
+    def __str__(self) -> str:
+        return f"{self.value:.2f} ({self.low:.2f} to {self.high:.2f}; chance {self.chance:.2f})"
+
+
+def over_people(statistic: Callable[[Floats], Floats], people: int, chance: float) -> Estimate:
+    """Percentile bootstrap. `statistic` maps (resamples, people) weights to a value per resample."""
+    draws = np.random.default_rng(0).multinomial(people, np.full(people, 1 / people), _RESAMPLES)
+    values = statistic(np.vstack([np.ones(people), draws]))
+    low, high = np.nanquantile(values[1:], [0.025, 0.975])
+    value = float(values[0])
+    return Estimate(value, min(float(low), value), max(float(high), value), chance)
+
+
+def rate_over_people(hits: Floats, trials: Floats, chance: float) -> Estimate:
+    """The pooled rate of each person's `hits` in their `trials`.
+
+    Where nobody or everybody scores, the bootstrap has no width, so the interval is widened to the
+    rule of three on the number of trials.
+    """
+    hits, trials = hits[trials > 0], trials[trials > 0]
+    rate = over_people(lambda weights: weights @ hits / (weights @ trials), len(hits), chance)
+    margin = min(1.0, 3 / float(trials.sum()))
+    return Estimate(rate.value, min(rate.low, 1 - margin), max(rate.high, margin), chance)

@@ -1,0 +1,36 @@
+"""Several people's data, with what is known about each piece."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from gazeveil.core.recording import Recording
+
+#: Columns of `Study.index` that are not labels.
+STRUCTURE = ("file", "participant", "session", "start_s", "end_s")
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Labelled spans of recordings, or a table of ready features.
+
+    `index` has a row per span or observation: `participant` and the label columns as text, and where
+    they apply `file`, `session`, `start_s` and `end_s` (null for the whole file). `file` is a key of
+    `recordings`. A table has `features` instead, row for row with `index`.
+    """
+
+    name: str
+    index: pl.DataFrame
+    recordings: Mapping[str, Recording] = field(default_factory=dict)
+    features: pl.DataFrame | None = None
+    #: The window that suits this data when the user gives none.
+    window_s: float = 10.0
+    #: What the reader left out or assumed, for the report.
+    notes: tuple[str, ...] = ()
+    simulated: bool = False
+
+    @property
+    def labels(self) -> list[str]:
+        """The columns that describe a span or a person."""
+        return [column for column in self.index.columns if column not in STRUCTURE]

@@ -1,0 +1,1 @@
+"""Readers: one file per vendor or public data set."""

@@ -1,0 +1,17 @@
+"""The project's own recording table: `time_s` and a column per channel."""
+
+from gazeveil.core.channels import CHANNELS
+from gazeveil.core.recording import Recording
+from gazeveil.formats.text import Table, find_column
+
+TIME = "time_s"
+
+
+def read(table: Table) -> Recording:
+    """Known channels under their usual names, and any further numeric column in lower case."""
+    channels = {}
+    for column in table.cells.columns:
+        known = find_column(CHANNELS, column)
+        if known or (column != table.find(TIME) and table.is_numeric(column)):
+            channels[known or column.lower()] = table.numbers(column)
+    return Recording.from_samples(table.name, table.numbers(TIME), channels)

@@ -1,0 +1,182 @@
+"""Tables in CSV or Parquet, as people and spreadsheets save them."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import charset_normalizer
+import numpy as np
+import polars as pl
+
+from gazeveil.core.arrays import Bools, Floats
+from gazeveil.core.errors import InputError, listing
+
+MAX_FILE_BYTES = 2**31
+MAX_COLUMNS = 2000
+_HEADER_LINES = 50
+_MISSING = ["", "na", "n/a", "nan", "null", "none", "#n/a", "-"]
+_GROUPED = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", name.strip().lower())
+
+
+def find_column(names: Iterable[str], wanted: str) -> str | None:
+    """The name that is `wanted` but for letter case, spaces, hyphens and underscores."""
+    return next((name for name in names if _key(name) == _key(wanted)), None)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A table's cells, not yet converted, and what a message needs to point at one."""
+
+    name: str
+    cells: pl.DataFrame
+    #: The file's line number for each row.
+    lines: pl.Series
+    #: A comma in a number can only be a decimal comma.
+    decimal_comma: bool = False
+
+    @classmethod
+    def of(cls, name: str, frame: pl.DataFrame) -> "Table":
+        return cls(name, frame, pl.int_range(1, frame.height + 1, eager=True))
+
+    def find(self, column: str) -> str | None:
+        return find_column(self.cells.columns, column)
+
+    def _column(self, column: str) -> pl.Series:
+        found = self.find(column)
+        if found is None:
+            raise InputError(
+                f"{self.name} has no column {column}. Found: {listing(self.cells.columns)}. Add or rename it."
+            )
+        return self.cells[found]
+
+    def text(self, column: str) -> pl.Series:
+        """A column as trimmed text; an empty cell is null."""
+        return self._column(column).cast(pl.String).str.strip_chars().replace("", None)
+
+    def flags(self, column: str) -> Bools:
+        """Where a column says true."""
+        return self.text(column).str.to_lowercase().is_in(["true", "1", "yes"]).fill_null(False).to_numpy()
+
+    def is_numeric(self, column: str) -> bool:
+        """Whether most of a column's values are numbers. `numbers` refuses the rest by name."""
+        if self._column(column).dtype.is_numeric():
+            return True
+        text = self.text(column).drop_nulls()
+        text = text.filter(~text.str.to_lowercase().is_in(_MISSING))
+        return bool(text.str.contains(r"^[-+−]?[\d.,][\d.,\s]*([eE][-+]?\d+)?$").sum() >= len(text) / 2)
+
+    def numbers(self, column: str) -> Floats:
+        """A column as floats, with NaN where it is empty, marked missing or infinite."""
+        cells = self._column(column)
+        plain = cells.dtype.is_numeric() or cells.dtype in (pl.String, pl.Null)
+        values = (cells if plain else cells.cast(pl.String)).cast(pl.Float64, strict=False)
+        if values.null_count() > cells.null_count():
+            values = self._spelled_numbers(column)
+        array = values.to_numpy()
+        return np.where(np.isfinite(array), array, np.nan)
+
+    def matrix(self, columns: Iterable[str]) -> Floats:
+        return np.stack([self.numbers(column) for column in columns], axis=1)
+
+    def _spelled_numbers(self, column: str) -> pl.Series:
+        text = self.text(column)
+        values = text.str.replace_many([",", "−"], [".", "-"]).cast(pl.Float64, strict=False)
+        wrong = values.is_null() & ~text.str.to_lowercase().is_in(_MISSING).fill_null(True)
+        reason = "is not a number. Write it with digits and one decimal mark, or leave the cell empty"
+        commas = text.str.contains(",", literal=True).fill_null(False)
+        grouped = text.str.contains(_GROUPED).fill_null(False)
+        points = text.str.contains(".", literal=True).any()
+        if not wrong.any() and (commas == grouped).all() and (points or not self.decimal_comma):
+            wrong = grouped
+            reason = "could be a decimal or thousands. Save the file without thousands separators"
+        if wrong.any():
+            row = int(wrong.arg_true()[0])
+            raise InputError(f"{self.name}, line {self.lines[row]}: {text[row][:40]!r} in {column} {reason}.")
+        return values
+
+
+def read_bytes(path: Path) -> bytes:
+    """A file's content, or a message saying why there is none."""
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. Check the path.")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than the limit of 2 GiB. Split it.")
+    content = path.read_bytes()
+    if not content or content.isspace():
+        raise InputError(f"{path} is empty. Remove it, or export it again.")
+    return content
+
+
+def read_table(
+    path: Path, keys: Collection[str], remedy: str = "Add or rename it.", *, may_be_empty: bool = False
+) -> Table:
+    """The table whose header is the first line that names one of the columns `keys`."""
+    content = read_bytes(path)
+    try:
+        if path.suffix.lower() == ".parquet":
+            table = Table.of(str(path), pl.read_parquet(content))
+            if not any(map(table.find, keys)):
+                raise _headless(path, keys, table.cells.columns, remedy)
+        else:
+            table = _read_text(path, content, keys, remedy)
+    except (pl.exceptions.PolarsError, csv.Error) as error:
+        raise InputError(
+            f"{path} is not a well-formed table: {str(error).splitlines()[0]}. Export it again."
+        ) from error
+    if table.cells.is_empty() and not may_be_empty:
+        raise InputError(f"{path} has a header but no rows. Remove it, or export it again.")
+    return table
+
+
+def _headless(path: Path, keys: Collection[str], found: Sequence[str], remedy: str) -> InputError:
+    return InputError(f"{path} has no {next(iter(keys))} column. Found: {listing(found)}. {remedy}")
+
+
+def _read_text(path: Path, content: bytes, keys: Collection[str], remedy: str) -> Table:
+    decoded = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=9)
+    text = str(decoded.best() or "")
+    lines = [line[: 100 * MAX_COLUMNS] for line in text.split("\n", _HEADER_LINES)[:_HEADER_LINES]]
+    wanted = set(map(_key, keys))
+    for number, line in enumerate(lines):
+        for separator in ",;\t|":
+            names = next(csv.reader([line.strip("\r")], delimiter=separator, skipinitialspace=True), [])
+            if wanted & set(map(_key, names)):
+                return _parse(path, text, number, separator, [name.strip() for name in names])
+    raise _headless(path, keys, re.split(r"[,;\t|]", lines[0].strip()), remedy)
+
+
+def _parse(path: Path, text: str, header: int, separator: str, names: list[str]) -> Table:
+    if len(names) > MAX_COLUMNS:
+        raise InputError(f"{path} has {len(names)} columns, past the limit of {MAX_COLUMNS}. Drop some.")
+    repeated = [key for key, count in Counter(map(_key, filter(None, names))).items() if count > 1]
+    if repeated:
+        raise InputError(f"{path} has the column {repeated[0]} twice. Rename or remove one.")
+    # One column more than the header shows rows that have too many cells.
+    schema = {name or f"\0{place}": pl.String for place, name in enumerate([*names, ""])}
+    cells = pl.read_csv(
+        text.encode(),
+        has_header=False,
+        skip_lines=header + 1,
+        separator=separator,
+        schema=schema,
+        truncate_ragged_lines=True,
+        missing_columns="insert",
+        raise_if_empty=False,
+    )
+    lines = pl.int_range(header + 2, header + 2 + cells.height, eager=True)
+    overfull = cells.to_series(-1).str.strip_chars().fill_null("") != ""
+    if overfull.any():
+        raise InputError(
+            f"{path}, line {lines.filter(overfull)[0]}, has more cells than the header's {len(names)}. "
+            "If its numbers have decimal commas, save it with semicolons between cells."
+        )
+    cells = cells.select(pl.nth(place) for place, name in enumerate(names) if name)
+    filled = cells.select(pl.any_horizontal(pl.all().str.contains(r"\S")).fill_null(False)).to_series()
+    return Table(str(path), cells.filter(filled), lines.filter(filled), decimal_comma=separator == ";")

@@ -1,0 +1,1 @@
+"""Task models and their training, with and without privacy."""

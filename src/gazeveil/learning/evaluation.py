@@ -1,0 +1,81 @@
+"""Balanced accuracy on unseen people, through the same steps as `predict`."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from gazeveil.core.arrays import Bools, Floats
+from gazeveil.core.estimate import Estimate, over_people
+from gazeveil.core.observations import Observations
+from gazeveil.learning.fitting import Privacy, Task, fit
+from gazeveil.privacy.noise import Noise
+from gazeveil.privacy.policies import PolicyName
+
+Split = Literal["person", "random"]
+#: A policy and its ε, which `none` does not have.
+Release = tuple[PolicyName, float | None]
+DRAWS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Accuracy:
+    #: (people, true class, answered class), averaged over draws of the noise.
+    counts: Floats
+    #: The balanced accuracy of each repeat of the whole cross-validation.
+    repeats: tuple[float, ...]
+
+    @property
+    def balanced(self) -> Estimate:
+        people, classes, _ = self.counts.shape
+        return over_people(lambda weights: _balanced(np.tensordot(weights, self.counts, 1)), people, 1 / classes)
+
+
+def _balanced(confusions: Floats) -> Floats:
+    """Mean recall over the classes that occur."""
+    totals = confusions.sum(axis=-1)
+    recalls = np.diagonal(confusions, axis1=-2, axis2=-1) / totals.clip(1e-9)
+    return np.asarray(recalls.sum(axis=-1) / (totals > 0).sum(axis=-1))
+
+
+def held_out_sets(data: Observations, folds: int, split: Split, rng: np.random.Generator) -> Iterator[Bools]:
+    """Each fold's test observations. People who have the same classes are spread over the folds."""
+    if split == "random":
+        fold = rng.permutation(len(data)) % min(folds, len(data))
+    else:
+        mean_label = np.bincount(data.person, data.label) / np.bincount(data.person)
+        order = np.lexsort((rng.random(data.people), mean_label.round()))
+        fold = (np.argsort(order) % folds)[data.person]
+    return (fold == number for number in np.unique(fold))
+
+
+def cross_validate(
+    task: Task,
+    privacy: Privacy | None,
+    releases: Sequence[Release],
+    delta: float,
+    folds: int,
+    split: Split,
+    noise: Noise,
+) -> dict[Release, Accuracy]:
+    """Everything is fitted anew in each fold, and every noise is drawn at least ten times."""
+    data, rng = task.data, np.random.default_rng(task.seed)
+    folds = min(folds, data.people)
+    repeats = 1 if privacy is None else DRAWS if task.model == "compact" else -(-DRAWS // folds)
+    draws = -(-DRAWS // repeats)
+    counts: dict[Release, Floats] = defaultdict(lambda: np.zeros((repeats, data.people, task.classes, task.classes)))
+    for repeat in range(repeats):
+        for test in held_out_sets(data, folds, split, rng):
+            model = fit(task, ~test, privacy, noise)
+            seen = model.see(data.values[test], data.empty[test])
+            for name, epsilon in releases:
+                policy = model.policy(name, epsilon or 0, delta)
+                for _ in range(draws):
+                    answers = policy.answers(policy.release(seen, noise), model.probabilities)
+                    np.add.at(counts[name, epsilon][repeat], (data.person[test], data.label[test], answers), 1 / draws)
+    return {
+        release: Accuracy(each.mean(axis=0), tuple(_balanced(each.sum(axis=1)).tolist()))
+        for release, each in counts.items()
+    }

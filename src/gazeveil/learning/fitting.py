@@ -1,0 +1,157 @@
+"""From raw features to a trained model, with or without privacy.
+
+Under privacy, the raw values are read only to form the contributions to a `Budget`'s queries.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from gazeveil.core.arrays import Bools, Floats, Ints
+from gazeveil.core.guarantee import Guarantee
+from gazeveil.core.observations import Observations
+from gazeveil.learning import dpsgd, private_scaling, scaling
+from gazeveil.learning.dpsgd import Descent
+from gazeveil.learning.models import ModelName, network
+from gazeveil.learning.scaling import Scaling
+from gazeveil.learning.trained import Trained
+from gazeveil.networks import training
+from gazeveil.networks.layers import Network, initial_params
+from gazeveil.networks.training import Schedule
+from gazeveil.privacy.budget import Budget, Query
+from gazeveil.privacy.focusing import EDGES, Profile
+from gazeveil.privacy.noise import Noise
+
+BALANCE = Query("balancing classes", 0.02)
+PROFILE = Query("placing the bins of focused", 0.4)
+_COMPACT = Schedule(rate=0.02, decay=0.5, batch=256, epochs=150, patience=20)
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """What stays the same over folds and shadow models."""
+
+    data: Observations
+    classes: int
+    model: ModelName = "compact"
+    #: A scaling that owes nothing to the data. Without one, a private model pays to estimate it.
+    public: Scaling | None = None
+    #: Simulated features, unscaled.
+    reference: Floats | None = None
+    #: Which columns are known to carry identity.
+    traits: Bools | None = None
+    seed: int = 0
+
+    @cached_property
+    def network(self) -> Network:
+        return network(self.model, self.classes)
+
+
+@dataclass(frozen=True)
+class Privacy:
+    guarantee: Guarantee
+    #: Set a share aside to place the bins of the `focused` policy.
+    focus: bool = False
+
+
+def fit(task: Task, chosen: Bools, privacy: Privacy | None, noise: Noise) -> Trained:
+    """A model of the chosen observations."""
+    rows = task.data.usable(chosen)
+    return _fit_plain(task, rows) if privacy is None else _fit_private(task, rows, privacy, noise)
+
+
+def _fit_plain(task: Task, rows: Ints) -> Trained:
+    data, rng = task.data, np.random.default_rng(task.seed)
+    scale = scaling.from_data(data.values[rows])
+    inputs, people = scale(data.values[rows]), data.person[rows]
+    present = np.unique(people)
+    if len(present) > 1:
+        held_out = np.flatnonzero(np.isin(people, rng.choice(present, -(-len(present) // 4), replace=False)))
+    else:
+        held_out = np.arange(0, len(rows), 4)
+    schedule = _COMPACT if task.model == "compact" else Schedule()
+    params = training.train(task.network, schedule, inputs @ scale.basis, data.label[rows], held_out, task.seed)
+    model = Trained(task.network, params, scale, task.classes, inputs)
+    columns = _candidates(task, model, 4)
+    counts = _histograms(inputs[:, :, columns], data.label[rows], task.classes)
+    return replace(model, profile=_profile(columns, counts, 0.0))
+
+
+def plan(task: Task, privacy: Privacy) -> tuple[Descent, tuple[Query, ...]]:
+    """Every question that a private model asks of the data. It depends on the schema alone."""
+    if task.model == "compact":
+        descent = Descent(24, 1.0, 1.1, adam=False)
+    elif privacy.guarantee.unit == "window":
+        descent = Descent(160, 0.125, 0.002, adam=True)
+    else:
+        descent = Descent(20, 1.0, 0.004, adam=True)
+    others = (*(() if task.public else private_scaling.PLAN), BALANCE)
+    share = 1 - sum(query.share for query in others)
+    gradients = Query(dpsgd.GRADIENTS, share, descent.steps, descent.sampling_rate)
+    return descent, (*others, gradients, *([PROFILE] if privacy.focus else []))
+
+
+def _fit_private(task: Task, rows: Ints, privacy: Privacy, noise: Noise) -> Trained:
+    data = task.data
+    descent, queries = plan(task, privacy)
+    budget = Budget(privacy.guarantee, queries, noise)
+    if privacy.guarantee.unit == "window":
+        units = list(rows[:, None])
+    else:
+        units = [rows[data.person[rows] == person] for person in np.unique(data.person[rows])]
+    labels = [data.label[unit] for unit in units]
+    scale = task.public or private_scaling.estimate(
+        [data.values[unit, 0].astype(float) for unit in units], labels, len(data.columns), budget
+    )
+    inputs = scale(data.values)
+    x = inputs @ scale.basis
+    params = initial_params(task.network, x.shape[1:], task.seed)
+    weights = _class_weights(labels, task.classes, budget)
+    params = dpsgd.train(task.network, params, descent, x, data.label, units, weights, budget)
+    model = Trained(task.network, params, scale, task.classes, _public_probes(task, scale), budget)
+    if not privacy.focus:
+        return model
+    columns = _candidates(task, model, 2)
+    own = [_histograms(inputs[u][:, :, columns], y, task.classes) for u, y in zip(units, labels, strict=True)]
+    counts = budget.sum(PROFILE.purpose, own, (len(columns), task.classes, len(EDGES) + 1))
+    return replace(model, profile=_profile(columns, counts, budget.query(PROFILE.purpose).sigma))
+
+
+def _class_weights(labels: list[Ints], classes: int, budget: Budget) -> Floats:
+    """Rare classes weigh more, as far as a noisy count of the units that have each can tell."""
+    counts = budget.sum(BALANCE.purpose, (np.sign(np.bincount(own, minlength=classes)) * 1.0 for own in labels), (classes,))
+    doubt = 4 * budget.query(BALANCE.purpose).sigma
+    return np.asarray(np.minimum(1, (counts.clip(0).min() + doubt) / counts.clip(doubt)))
+
+
+def _public_probes(task: Task, scale: Scaling) -> Floats:
+    """Inputs that nobody produced. A private model's Shapley values on them cost nothing."""
+    if task.reference is not None:
+        return np.asarray(scale(task.reference))
+    shape = (256, *task.data.values.shape[1:])
+    return np.random.default_rng(0).normal(0, 1 / scaling.SPREAD, shape).astype(np.float32)
+
+
+def _candidates(task: Task, model: Trained, count: int) -> Ints:
+    """The columns that `focused` may release: high Shapley values, with personal traits counting half."""
+    importance = model.ranking.importance * (1 if task.traits is None else np.where(task.traits, 0.5, 1))
+    return np.argsort(-importance, kind="stable")[:count]
+
+
+def _histograms(inputs: Floats, labels: Ints, classes: int) -> Floats:
+    """(columns, classes, bins), smoothed, with each class that occurs summing to one."""
+    bins = np.digitize(inputs.mean(axis=1), EDGES)
+    counts = np.zeros((bins.shape[1], classes, len(EDGES) + 1))
+    np.add.at(counts, (np.arange(bins.shape[1]), labels[:, None], bins), 1)
+    return np.asarray(gaussian_filter1d(counts / counts.sum(axis=2, keepdims=True).clip(1), 0.7, axis=2))
+
+
+def _profile(columns: Ints, counts: Floats, sigma: float) -> Profile:
+    if sigma:
+        counts = gaussian_filter1d(counts, 1.0, axis=2) - 0.4 * sigma
+    # A wide skirt decides empty bins in favour of the nearest class.
+    counts = counts.clip(0)
+    counts = counts + 0.05 * gaussian_filter1d(counts, 3.0, axis=2) + 1e-9
+    return Profile(columns, counts / counts.sum(axis=2, keepdims=True))

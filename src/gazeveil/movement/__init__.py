@@ -1,0 +1,1 @@
+"""Cleaning, windows and window features."""

@@ -1,0 +1,1 @@
+"""Layers, plain training, ONNX export and inference."""

@@ -1,0 +1,42 @@
+"""ONNX graphs in ONNX Runtime. Nothing here imports JAX."""
+
+import numpy as np
+import onnxruntime
+
+from gazeveil.core.arrays import Floats
+from gazeveil.core.errors import InputError
+
+_VALUES_PER_RUN = 2**17
+
+
+class Graph:
+    """A graph with one input, run on one thread."""
+
+    def __init__(self, model: bytes, name: str = "The model") -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        # ONNX Runtime's errors share no narrower base class.
+        except Exception as error:
+            raise InputError(f"{name} is not an ONNX model that loads ({error}). Export it again.") from error
+        self._name = name
+        self._input = self._session.get_inputs()[0]
+        self.outputs: list[str] = [output.name for output in self._session.get_outputs()]
+        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        #: One example's shape, with None for an axis of any length.
+        self.shape = tuple(size if isinstance(size, int) else None for size in self._input.shape[1:])
+
+    def __call__(self, x: Floats, output: str) -> Floats:
+        """One output for a batch of any size."""
+        rows = 1 if self._input.shape[0] == 1 else max(1, _VALUES_PER_RUN // x[0].size)
+        x = x.astype(np.float64 if self._input.type == "tensor(double)" else np.float32, copy=False)
+        try:
+            parts = [
+                self._session.run([output], {self._input.name: x[start : start + rows]})[0]
+                for start in range(0, len(x), rows)
+            ]
+        except Exception as error:
+            raise InputError(f"{self._name} does not run on inputs of shape {x.shape}: {error}") from error
+        return np.concatenate(parts)

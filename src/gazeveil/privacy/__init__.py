@@ -1,0 +1,1 @@
+"""Noise, accounting and release policies."""

@@ -1,0 +1,70 @@
+"""All randomness that protects anyone. It comes from the operating system and cannot be seeded."""
+
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazeveil.core.arrays import Bools, Floats, Ints
+
+_WORD = 2**64
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Samplers over a source of random bytes. Only tests give it another source."""
+
+    source: Callable[[int], bytes] = os.urandom
+
+    def _words(self, count: int) -> NDArray[np.uint64]:
+        return np.frombuffer(self.source(8 * count), np.uint64)
+
+    def gaussian(self, values: Floats, sigma: float) -> Floats:
+        """`values` plus N(0, σ²), rounded to a grid of between σ/128 and σ/64.
+
+        Adding noise to a float leaves traces of it in the sum's low bits (Mironov, 2012). Here the grid
+        is a power of two that depends on σ alone, and the noise is rounded to whole steps before the
+        value's whole steps are added, so every input can give every output. Rounding comes after the
+        Gaussian mechanism, so that mechanism's guarantee holds.
+        """
+        from scipy.special import ndtri  # A quarter of a second that randomised answers do not need.
+
+        if not (0 < sigma < math.inf and np.isfinite(values).all()):
+            raise ValueError("Gaussian noise needs finite values and a positive σ.")
+        step = 2.0 ** (math.floor(math.log2(sigma)) - 6)
+        steps = np.asarray(values, np.float64).ravel() / step
+        whole = np.floor(steps)
+        words = self._words(steps.size)
+        # Both tails come from uniforms near zero, where floats are dense.
+        tail = ndtri(((words >> 1) + 0.5) / _WORD)
+        normal = np.where(words & 1, tail, -tail)
+        noised: Floats = (whole + np.rint(steps - whole + normal * (sigma / step))) * step + 0.0
+        return noised.reshape(np.shape(values))
+
+    def bernoulli(self, probability: float | Fraction, count: int) -> Bools:
+        """True with at most `probability`, and less by under 2⁻⁶⁴."""
+        if probability >= 1:
+            return np.ones(count, bool)
+        return self._words(count) < np.uint64(int(probability * _WORD))
+
+    def integers(self, bound: int, count: int) -> Ints:
+        """Exactly uniform on 0 to `bound` - 1."""
+        words = self._words(count)
+        draws = (words % np.uint64(bound)).astype(np.int64)
+        if (uneven := words < _WORD % bound).any():
+            draws[uneven] = self.integers(bound, int(uneven.sum()))
+        return draws
+
+    def uniform(self, shape: tuple[int, ...]) -> Floats:
+        """Uniform on [-1, 1)."""
+        return self.integers(2**24, math.prod(shape)).reshape(shape) / 2**23 - 1
+
+    def respond(self, truths: Ints, choices: int, epsilon: float) -> Ints:
+        """Randomised response: the truth with probability e^ε / (e^ε + choices − 1). It is ε-DP."""
+        gain = Fraction(math.nextafter(math.expm1(epsilon), 0))
+        truthful = self.bernoulli(gain / (gain + choices), len(truths))
+        return np.where(truthful, truths, self.integers(choices, len(truths)))

@@ -1,0 +1,86 @@
+"""A study's text columns as classes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from gazeveil.attacks.attributes import Attribute
+from gazeveil.core.arrays import Ints
+from gazeveil.core.errors import InputError, listing
+from gazeveil.core.study import Study
+from gazeveil.formats.text import Table, find_column
+
+MAX_CLASSES = 20
+# Words that have an order of their own keep it in tables and figures.
+_ORDINAL = ("no", "none", "low", "mild", "medium", "moderate", "high", "severe", "yes")
+
+
+def label_column(study: Study, label: str) -> str:
+    column = find_column(study.labels, label)
+    if column is None:
+        raise InputError(f"{study.name} has no label {label}. Labels: {listing(study.labels)}. Give --label one of those.")
+    return column
+
+
+def classify(study: Study, column: str, bins: Sequence[float]) -> tuple[tuple[str, ...], Ints]:
+    """The classes that occur, and each row's class, or -1 where the label is empty."""
+    table = Table.of(f"The labels of {study.name}", study.index)
+    text = table.text(column)
+    if bins:
+        edges = sorted(bins)
+        scores = table.numbers(column)
+        middle = [f"over {low:g} up to {high:g}" for low, high in zip(edges, edges[1:], strict=False)]
+        names = [f"up to {edges[0]:g}", *middle, f"over {edges[-1]:g}"]
+        text = pl.Series([None if np.isnan(s) else names[np.searchsorted(edges, s)] for s in scores], dtype=pl.String)
+        classes = [name for name in names if name in text]
+    else:
+        numbers = text.str.replace(",", ".").cast(pl.Float64, strict=False)
+        if numbers.null_count() == text.null_count():
+            # 1 and 1.0 are one class.
+            text = pl.Series([None if number is None else f"{number:g}" for number in numbers], dtype=pl.String)
+            classes = sorted(text.drop_nulls().unique(), key=float)
+        else:
+            classes = sorted(text.drop_nulls().unique())
+            if all(name.lower() in _ORDINAL for name in classes):
+                classes.sort(key=lambda name: _ORDINAL.index(name.lower()))
+    codes = {name: code for code, name in enumerate(classes)}
+    return tuple(classes), np.array([codes.get(value, -1) for value in text])
+
+
+def check_classes(study: Study, column: str, classes: Sequence[str], label: Ints, person: Ints) -> None:
+    """Refuses classes that could not be learnt from some people and tested on others."""
+    if len(classes) < 2:
+        raise InputError(
+            f"In {study.name}, {column} has only one class ({listing(classes)}). A model needs two. "
+            "Add data of another class, or change --label or --bins."
+        )
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"In {study.name}, {column} has {len(classes)} values, past the limit of {MAX_CLASSES} classes. "
+            "If it is a score, cut it with --bins, such as --bins 1,2,4."
+        )
+    if rare := [name for code, name in enumerate(classes) if len(np.unique(person[label == code])) < 2]:
+        raise InputError(
+            f"In {study.name}, fewer than two people have a whole window with {column} = {listing(rare)}. Such "
+            "a class cannot be tested, and its name would point at one person. Correct its spelling, "
+            "remove it, merge it with --bins, or shorten --window."
+        )
+
+
+def attributes(study: Study, people: Sequence[str]) -> list[Attribute]:
+    """Every column that is the same throughout each person's data. A number is split at its median."""
+    found = []
+    for column in study.labels:
+        values = study.index.select("participant", column).drop_nulls().unique()
+        if values["participant"].is_duplicated().any():
+            continue
+        own = pl.DataFrame({"participant": people}).join(values, "participant", "left", maintain_order="left")
+        numbers = own[column].str.replace(",", ".").cast(pl.Float64, strict=False)
+        scored = numbers.null_count() == own[column].null_count() and numbers.drop_nulls().n_unique() > 2
+        names, codes = classify(Study(study.name, own), column, [float(np.nanmedian(numbers.to_numpy()))] if scored else [])
+        common = [code for code in range(len(names)) if (codes == code).sum() >= 2]
+        if len(common) >= 2:
+            recoded = np.array([common.index(code) if code in common else -1 for code in codes])
+            found.append(Attribute(column, tuple(names[code] for code in common), recoded))
+    return found

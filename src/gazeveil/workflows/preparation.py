@@ -1,0 +1,140 @@
+"""From DATA to checked observations. Whatever is wrong with the input is found here, before any training."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from gazeveil.attacks.attributes import Attribute
+from gazeveil.core.arrays import Bools, Floats, Ints
+from gazeveil.core.channels import CHANNELS, choose
+from gazeveil.core.errors import InputError, listing
+from gazeveil.core.observations import Observations
+from gazeveil.core.study import Study
+from gazeveil.formats.studies import Data, read_study
+from gazeveil.movement.cleaning import measured_channels, table_values
+from gazeveil.movement.features import Featuriser
+from gazeveil.movement.windows import Windowing, are_empty, resampling_rate_hz
+from gazeveil.workflows import labels
+from gazeveil.workflows.settings import DataSettings
+
+FEWEST_PEOPLE = 4
+_FEWEST_SAMPLES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    study: Study
+    #: None for a table of ready features.
+    windowing: Windowing | None
+    #: Resampled windows, or the table's rows with one step each.
+    samples: Observations
+    people: tuple[str, ...]
+    label: str | None
+    classes: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    def featuriser(self, sequence: bool = False) -> Featuriser | None:
+        return Featuriser(self.windowing, sequence) if self.windowing else None
+
+    def features(self, featuriser: Featuriser | None) -> Observations:
+        if featuriser is None:
+            return self.samples
+        return self.samples.with_values(featuriser(self.samples.values), featuriser.columns)
+
+    @cached_property
+    def attributes(self) -> list[Attribute]:
+        return [found for found in labels.attributes(self.study, self.people) if found.name != self.label]
+
+
+def prepare(data: Data, settings: DataSettings, windowing: Windowing | None = None) -> Prepared:
+    """`windowing` overrides what the settings and the data would give."""
+    study = read_study(data, settings.pattern, [*filter(None, [settings.label]), *settings.attribute])
+    notes = list(study.notes)
+    for name in settings.attribute:
+        labels.label_column(study, name)
+    column = labels.label_column(study, settings.label) if settings.label else None
+    classes, codes = labels.classify(study, column, settings.bins) if column else ((), np.zeros(len(study.index), int))
+    if (codes < 0).any():
+        notes.append(f"{(codes < 0).sum()} rows have no {column} and were left out.")
+    if study.features is None:
+        windowing = windowing or _windowing(study, settings, notes)
+        values, rows = _windows(study, windowing, codes >= 0, notes)
+        columns, empty = windowing.channels, are_empty(values)
+        recording = _codes(study.index["file"])[1][rows]
+    else:
+        columns = choose(study.features.columns, settings.channels or study.features.columns)
+        rows = recording = np.flatnonzero(codes >= 0)
+        values, empty = table_values(study.features.select(columns).to_numpy()[rows])
+    participants = study.index["participant"].gather(rows)
+    measured = participants.is_in(participants.filter(~empty).unique().to_list()).to_numpy()
+    if absent := sorted(set(study.index["participant"]) - set(participants.filter(measured))):
+        notes.append(f"Nothing usable was found for the participants {listing(absent)}.")
+    if not measured.all():
+        values, rows, recording, empty = (part[measured] for part in (values, rows, recording, empty))
+    people, person = _codes(study.index["participant"].gather(rows))
+    if len(people) < FEWEST_PEOPLE:
+        raise InputError(
+            f"{study.name} has usable data of {len(people)} people ({listing(people)}). Testing on unseen "
+            f"people needs at least {FEWEST_PEOPLE}. Add recordings, or check the participant column or --pattern."
+        )
+    if column:
+        labels.check_classes(study, column, classes, codes[rows][~empty], person[~empty])
+    session = _codes(study.index["session"].fill_null(""))[1][rows] if "session" in study.index.columns else 0 * rows
+    samples = Observations(values, columns, person, codes[rows], recording, session, empty)
+    return Prepared(study, windowing, samples, people, column, classes, tuple(notes))
+
+
+def _codes(names: pl.Series) -> tuple[tuple[str, ...], Ints]:
+    distinct, codes = np.unique(names.to_numpy().astype(str), return_inverse=True)
+    return tuple(distinct.tolist()), codes
+
+
+def _windowing(study: Study, settings: DataSettings, notes: list[str]) -> Windowing:
+    """The schema: the channels that at least half of the recordings have, at a rate that the usual one fills."""
+    measured = {name: measured_channels(recording) for name, recording in study.recordings.items()}
+    if blank := [name for name, found in measured.items() if not found]:
+        raise InputError(
+            f"{blank[0]} has no value within the range of any channel. Check its columns and their units, or remove it."
+        )
+    counts = Counter(name for found in measured.values() for name in found)
+    common = [name for name in dict.fromkeys([*CHANNELS, *sorted(counts)]) if 2 * counts[name] >= len(measured)]
+    channels = choose(common, settings.channels or [name for name in common if name in CHANNELS])
+    if not settings.channels and (unused := sorted(set(counts) - set(channels))):
+        notes.append(f"Columns that are unknown or in under half of the recordings were not used: {listing(unused)}.")
+    if partial := [name for name, found in measured.items() if not found.issuperset(channels)]:
+        notes.append(f"These recordings lack some channels, which count as missing there: {listing(partial)}.")
+    rate_hz = resampling_rate_hz(float(np.median([recording.rate_hz for recording in study.recordings.values()])))
+    windowing = Windowing(channels, rate_hz, settings.window or study.window_s)
+    if windowing.shape[0] < _FEWEST_SAMPLES:
+        raise InputError(
+            f"A window of {windowing.window_s:g} s holds under {_FEWEST_SAMPLES} samples at {rate_hz:g} Hz. "
+            "Give a longer --window, or check that time_s is in seconds."
+        )
+    if not channels or not Featuriser(windowing).columns:
+        raise InputError(
+            f"No feature can be made from the columns {listing(channels or sorted(counts))} of {study.name}. Name "
+            "them as a recording table does (gaze_yaw_deg and gaze_pitch_deg, ...), or list them in --channels."
+        )
+    return windowing
+
+
+def _windows(study: Study, windowing: Windowing, labelled: Bools, notes: list[str]) -> tuple[Floats, Ints]:
+    """Every whole window of the labelled spans, and the row of the index that each belongs to."""
+    spans = study.index.select("file", "start_s", "end_s").with_row_index().filter(labelled)
+    windows, rows, short = [], [], []
+    for (file,), own in spans.group_by("file", maintain_order=True):
+        starts_s = [windowing.starts_s(*span) for span in own.select("start_s", "end_s").iter_rows()]
+        windows.append(windowing.cut(study.recordings[file], np.concatenate(starts_s)))
+        rows.append(np.repeat(own["index"].to_numpy(), list(map(len, starts_s))))
+        short += [file for starts in starts_s if not len(starts)]
+    if len(short) == len(spans):
+        raise InputError(
+            f"No labelled recording or span of {study.name} lasts a whole window of {windowing.window_s:g} s. "
+            "Give a shorter --window."
+        )
+    if short:
+        notes.append(f"{len(short)} spans are shorter than a window and were left out, in {listing(dict.fromkeys(short), 5)}.")
+    return np.concatenate(windows), np.concatenate(rows).astype(int)
