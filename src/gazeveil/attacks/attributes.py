@@ -28,7 +28,9 @@ def infer(data: Observations, attribute: Attribute, view: View) -> Estimate:
     truth, classes = attribute.of_person, len(attribute.classes)
     known = np.flatnonzero(truth >= 0)
     fold = np.full(data.people, -1)
-    fold[known[np.lexsort((np.random.default_rng(0).random(len(known)), truth[known]))]] = np.arange(len(known)) % _FOLDS
+    fold[known[np.lexsort((np.random.default_rng(0).random(len(known)), truth[known]))]] = (
+        np.arange(len(known)) % _FOLDS
+    )
     x = summarise(view())
     right = np.zeros((len(_ATTACKERS), data.people))
     for number in range(fold.max() + 1):

@@ -116,7 +116,9 @@ def score(trials: Trials, view: View, random: bool, attackers: Mapping[str, Atta
             standardise = classifiers.standardiser(known)
             for name, attacker in attackers.items():
                 scorer = attacker(standardise(known), np.tile(data.person[gallery], copies), data.people)
-                scores[name + kind] += [(rows, s) for s in scorer(standardise(probes)).reshape(-1, len(rows), data.people)]
+                scores[name + kind] += [
+                    (rows, s) for s in scorer(standardise(probes)).reshape(-1, len(rows), data.people)
+                ]
     return dict(scores)
 
 
@@ -129,6 +131,15 @@ def score_samples(trials: Trials, signals: Floats) -> Scores:
         scorer = embedding(standardise(signals[gallery]), trials.data.person[gallery], trials.data.people)
         scores.append((rows, scorer(standardise(signals[rows]))))
     return scores
+
+
+def fused(scores: Mapping[str, Scores]) -> dict[str, Scores]:
+    """The attacks, and one more that adds up their standardised scores."""
+    together = [
+        (parts[0][0], sum(values / (values.std(axis=1).mean() + 1e-12) for _, values in parts) + np.zeros(()))
+        for parts in zip(*scores.values(), strict=True)
+    ]
+    return {**scores, "fusion": together}
 
 
 def _pooled(data: Observations, scores: Scores, windows: int | None) -> Iterator[tuple[Ints, Floats]]:

@@ -37,7 +37,12 @@ def build(
     distinct = list(dict.fromkeys(models.values()))
     if featuriser:
         windowing = featuriser.windowing
-        inputs = Inputs(channels=windowing.channels, rate_hz=windowing.rate_hz, window_s=windowing.window_s, features=columns)
+        inputs = Inputs(
+            channels=windowing.channels,
+            rate_hz=windowing.rate_hz,
+            window_s=windowing.window_s,
+            features=columns,
+        )
     else:
         inputs = Inputs(channels=columns, features=columns)
     entries, graphs = [], {}
@@ -84,7 +89,9 @@ def _release(model: Trained, policy: PolicyName, level: Level, delta: float) -> 
     return model.policy(policy, LEVELS[level], delta)
 
 
-def _graphs(model: Trained, featuriser: Featuriser | None, inputs: Inputs, classes: Sequence[str]) -> tuple[bytes, bytes]:
+def _graphs(
+    model: Trained, featuriser: Featuriser | None, inputs: Inputs, classes: Sequence[str]
+) -> tuple[bytes, bytes]:
     def whole(x: Array) -> dict[str, Array]:
         features = model.scaling(featuriser.of_window(x) if featuriser else x[None])
         return {"features": features, "probabilities": model.head(features)}
@@ -108,5 +115,7 @@ def _training(budgets: Sequence[Budget | None]) -> Training | None:
         unit=guarantee.unit,
         epsilon_pld=tight,
         epsilon_rdp=rdp_epsilon(plan, guarantee.delta),
-        charges=tuple(Charge(purpose=q.purpose, steps=q.steps, sampling_rate=q.sampling_rate, sigma=q.sigma) for q in plan),
+        charges=tuple(
+            Charge(purpose=q.purpose, steps=q.steps, sampling_rate=q.sampling_rate, sigma=q.sigma) for q in plan
+        ),
     )

@@ -51,7 +51,9 @@ class Bundle:
         try:
             fields = json.loads(read_bytes(path))
             if isinstance(fields, dict) and fields.get("format", FORMAT) != FORMAT:
-                raise InputError(f"{path} has format {fields['format']}, and this version reads {FORMAT}. Upgrade gazeveil.")
+                raise InputError(
+                    f"{path} has format {fields['format']}, and this version reads {FORMAT}. Upgrade gazeveil."
+                )
             manifest = Manifest.model_validate(fields)
         except (json.JSONDecodeError, UnicodeDecodeError, ValidationError) as error:
             reason = error.errors()[0] if isinstance(error, ValidationError) else {"loc": (), "msg": error}

@@ -24,11 +24,7 @@ _HEAD_ANGLE = Channel("head", -math.inf, math.inf, 0.3, circular=True)
 _HEAD_POSITION = Channel("position", -1e5, 1e5, 0.3)
 
 CHANNELS: dict[str, Channel] = {
-    **{
-        f"{eye}_{axis}_deg": Channel("gaze", -90, 90)
-        for eye in ("gaze", "left", "right")
-        for axis in ("yaw", "pitch")
-    },
+    **{f"{eye}_{axis}_deg": Channel("gaze", -90, 90) for eye in ("gaze", "left", "right") for axis in ("yaw", "pitch")},
     # Gaze in the room, from a log that has no head pose to take out of it.
     "world_yaw_deg": Channel("gaze", circular=True),
     "world_pitch_deg": Channel("gaze", -90, 90),
@@ -50,8 +46,8 @@ def describe(name: str) -> Channel:
 
 
 def choose(available: Sequence[str], wanted: Iterable[str]) -> tuple[str, ...]:
-    """The available columns that `wanted` names, singly or by group, in any letter case."""
-    chosen: set[str] = set()
+    """The available columns that `wanted` names, in its order: singly or by group, in any letter case."""
+    chosen: list[str] = []
     for word in wanted:
         found = [name for name in available if word.lower() in (name.lower(), describe(name).group)]
         if not found:
@@ -60,5 +56,5 @@ def choose(available: Sequence[str], wanted: Iterable[str]) -> tuple[str, ...]:
                 f"The data has no channel or group called {word}. Channels: {listing(available, 30)}. "
                 f"Groups: {listing(groups)}. Give --channels some of those."
             )
-        chosen.update(found)
-    return tuple(name for name in available if name in chosen)
+        chosen += found
+    return tuple(dict.fromkeys(chosen))

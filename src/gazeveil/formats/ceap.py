@@ -46,9 +46,7 @@ def _entry(path: Path, key: str) -> Any:
 def _person(folder: Path, form_path: Path) -> list[tuple[dict[str, str], Recording]]:
     form = _entry(form_path, "QuestionnaireData")
     person, behaviour = form_path.name.split("_")[0], folder / "4_BehaviorData"
-    heads = _entry(
-        behaviour / f"HM_ScanPath/{person}_Behavior_HeadScanPathData.json", "Behavior_HeadScanPath_Data"
-    )
+    heads = _entry(behaviour / f"HM_ScanPath/{person}_Behavior_HeadScanPathData.json", "Behavior_HeadScanPath_Data")
     eyes = _entry(behaviour / f"EM_Fixation/{person}_Behavior_FixationData.json", "Behavior_FixationData")
     fixations = {video["VideoID"]: video["Fixation"] for video in eyes["Video_Behavior_FixationData"]}
     ratings = {video["VideoID"]: video for video in form["Video_SAMRating_VideoTime_Data"]}

@@ -114,18 +114,23 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
+def read_text(path: Path) -> str:
+    """In any of the encodings that editors and spreadsheets write."""
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    return str(charset_normalizer.from_bytes(read_bytes(path), cp_isolation=encodings, threshold=9).best() or "")
+
+
 def read_table(
     path: Path, keys: Collection[str], remedy: str = "Add or rename it.", *, may_be_empty: bool = False
 ) -> Table:
     """The table whose header is the first line that names one of the columns `keys`."""
-    content = read_bytes(path)
     try:
         if path.suffix.lower() == ".parquet":
-            table = Table.of(str(path), pl.read_parquet(content))
+            table = Table.of(str(path), pl.read_parquet(read_bytes(path)))
             if not any(map(table.find, keys)):
                 raise _headless(path, keys, table.cells.columns, remedy)
         else:
-            table = _read_text(path, content, keys, remedy)
+            table = _delimited(path, read_text(path), keys, remedy)
     except (pl.exceptions.PolarsError, csv.Error) as error:
         raise InputError(
             f"{path} is not a well-formed table: {str(error).splitlines()[0]}. Export it again."
@@ -139,9 +144,7 @@ def _headless(path: Path, keys: Collection[str], found: Sequence[str], remedy: s
     return InputError(f"{path} has no {next(iter(keys))} column. Found: {listing(found)}. {remedy}")
 
 
-def _read_text(path: Path, content: bytes, keys: Collection[str], remedy: str) -> Table:
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=9)
-    text = str(decoded.best() or "")
+def _delimited(path: Path, text: str, keys: Collection[str], remedy: str) -> Table:
     lines = [line[: 100 * MAX_COLUMNS] for line in text.split("\n", _HEADER_LINES)[:_HEADER_LINES]]
     wanted = set(map(_key, keys))
     for number, line in enumerate(lines):

@@ -74,7 +74,11 @@ def cross_validate(
                 policy = model.policy(name, epsilon or 0, delta)
                 for _ in range(draws):
                     answers = policy.answers(policy.release(seen, noise), model.probabilities)
-                    np.add.at(counts[name, epsilon][repeat], (data.person[test], data.label[test], answers), 1 / draws)
+                    np.add.at(
+                        counts[name, epsilon][repeat],
+                        (data.person[test], data.label[test], answers),
+                        1 / draws,
+                    )
     return {
         release: Accuracy(each.mean(axis=0), tuple(_balanced(each.sum(axis=1)).tolist()))
         for release, each in counts.items()

@@ -4,7 +4,6 @@ Under privacy, the raw values are read only to form the contributions to a `Budg
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -18,15 +17,15 @@ from gazeveil.learning.models import ModelName, network
 from gazeveil.learning.scaling import Scaling
 from gazeveil.learning.trained import Trained
 from gazeveil.networks import training
-from gazeveil.networks.layers import Network, initial_params
+from gazeveil.networks.layers import initial_params
 from gazeveil.networks.training import Schedule
 from gazeveil.privacy.budget import Budget, Query
 from gazeveil.privacy.focusing import EDGES, Profile
 from gazeveil.privacy.noise import Noise
 
 BALANCE = Query("balancing classes", 0.02)
-PROFILE = Query("placing the bins of focused", 0.4)
-_COMPACT = Schedule(rate=0.02, decay=0.5, batch=256, epochs=150, patience=20)
+PROFILE = Query("placing the bins of focused", 0.8)
+_COMPACT = Schedule(rate=0.02, prior=10.0, batch=256, epochs=100, patience=15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +43,6 @@ class Task:
     traits: Bools | None = None
     seed: int = 0
 
-    @cached_property
-    def network(self) -> Network:
-        return network(self.model, self.classes)
-
 
 @dataclass(frozen=True)
 class Privacy:
@@ -64,16 +59,27 @@ def fit(task: Task, chosen: Bools, privacy: Privacy | None, noise: Noise) -> Tra
 
 def _fit_plain(task: Task, rows: Ints) -> Trained:
     data, rng = task.data, np.random.default_rng(task.seed)
-    scale = scaling.from_data(data.values[rows])
+    scale, schedule = (
+        scaling.from_data(data.values[rows]),
+        _COMPACT if task.model == "compact" else Schedule(),
+    )
+    if (
+        task.model == "compact"
+        and task.public
+        and task.reference is not None
+        and np.isfinite(task.reference).any(axis=0).all()
+    ):
+        # The simulator's basis already damps what is likely to be noise, so the weights need less restraint.
+        scale, schedule = task.public, replace(_COMPACT, prior=1.0)
     inputs, people = scale(data.values[rows]), data.person[rows]
     present = np.unique(people)
     if len(present) > 1:
         held_out = np.flatnonzero(np.isin(people, rng.choice(present, -(-len(present) // 4), replace=False)))
     else:
         held_out = np.arange(0, len(rows), 4)
-    schedule = _COMPACT if task.model == "compact" else Schedule()
-    params = training.train(task.network, schedule, inputs @ scale.basis, data.label[rows], held_out, task.seed)
-    model = Trained(task.network, params, scale, task.classes, inputs)
+    net = network(task.model, task.classes, private=False)
+    params = training.train(net, schedule, inputs @ scale.basis, data.label[rows], held_out, task.seed)
+    model = Trained(net, params, scale, task.classes, inputs)
     columns = _candidates(task, model, 4)
     counts = _histograms(inputs[:, :, columns], data.label[rows], task.classes)
     return replace(model, profile=_profile(columns, counts, 0.0))
@@ -107,10 +113,11 @@ def _fit_private(task: Task, rows: Ints, privacy: Privacy, noise: Noise) -> Trai
     )
     inputs = scale(data.values)
     x = inputs @ scale.basis
-    params = initial_params(task.network, x.shape[1:], task.seed)
+    net = network(task.model, task.classes, private=True)
+    params = initial_params(net, x.shape[1:], task.seed)
     weights = _class_weights(labels, task.classes, budget)
-    params = dpsgd.train(task.network, params, descent, x, data.label, units, weights, budget)
-    model = Trained(task.network, params, scale, task.classes, _public_probes(task, scale), budget)
+    params = dpsgd.train(net, params, descent, x, data.label, units, weights, budget)
+    model = Trained(net, params, scale, task.classes, _public_probes(task, scale), budget)
     if not privacy.focus:
         return model
     columns = _candidates(task, model, 2)
@@ -121,7 +128,9 @@ def _fit_private(task: Task, rows: Ints, privacy: Privacy, noise: Noise) -> Trai
 
 def _class_weights(labels: list[Ints], classes: int, budget: Budget) -> Floats:
     """Rare classes weigh more, as far as a noisy count of the units that have each can tell."""
-    counts = budget.sum(BALANCE.purpose, (np.sign(np.bincount(own, minlength=classes)) * 1.0 for own in labels), (classes,))
+    counts = budget.sum(
+        BALANCE.purpose, (np.sign(np.bincount(own, minlength=classes)) * 1.0 for own in labels), (classes,)
+    )
     doubt = 4 * budget.query(BALANCE.purpose).sigma
     return np.asarray(np.minimum(1, (counts.clip(0).min() + doubt) / counts.clip(doubt)))
 
@@ -150,7 +159,7 @@ def _histograms(inputs: Floats, labels: Ints, classes: int) -> Floats:
 
 def _profile(columns: Ints, counts: Floats, sigma: float) -> Profile:
     if sigma:
-        counts = gaussian_filter1d(counts, 1.0, axis=2) - 0.4 * sigma
+        counts = gaussian_filter1d(counts, 0.8, axis=2) - 0.4 * sigma
     # A wide skirt decides empty bins in favour of the nearest class.
     counts = counts.clip(0)
     counts = counts + 0.05 * gaussian_filter1d(counts, 3.0, axis=2) + 1e-9

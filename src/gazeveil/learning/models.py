@@ -19,11 +19,14 @@ _DROPOUT = 0.15
 
 @dataclass(frozen=True)
 class Compact:
-    """Multinomial regression on window features. Few weights mean little noise under privacy."""
+    """Multinomial regression on window features, and on `hidden` rectified units beside them."""
 
     classes: int
+    hidden: int = 0
 
     def __call__(self, tape: Tape, x: Array) -> Array:
+        if self.hidden:
+            x = jnp.concatenate([x, jnp.maximum(tape.dense("hidden", x, self.hidden), 0)], axis=1)
         return tape.dense("output", x, self.classes, gain=0.0)[0]
 
 
@@ -90,9 +93,10 @@ class Transformer:
         return tape.dense("output", tape.dropout(x.mean(axis=0)[None], _DROPOUT), self.classes, gain=0.1)[0]
 
 
-def network(name: ModelName, classes: int) -> Network:
+def network(name: ModelName, classes: int, private: bool) -> Network:
+    """Under privacy the compact model has no hidden units: every further weight takes more noise."""
     models: dict[ModelName, Network] = {
-        "compact": Compact(classes),
+        "compact": Compact(classes, hidden=0 if private else 32),
         "cnn": Cnn(classes),
         "lstm": Lstm(classes),
         "transformer": Transformer(classes),

@@ -72,7 +72,9 @@ def from_bounds(bounds: Mapping[str, tuple[float, float]], columns: Sequence[str
     if missing := [column for column, name in zip(columns, names, strict=True) if name is None]:
         raise InputError(f"--bounds has no row for {listing(missing)}. Add them, or choose with --channels.")
     low, high = np.array([bounds[name] for name in names if name], float).T
-    if wrong := [column for column, fine in zip(columns, (low < high) & np.isfinite(high - low), strict=True) if not fine]:
+    if wrong := [
+        column for column, fine in zip(columns, (low < high) & np.isfinite(high - low), strict=True) if not fine
+    ]:
         raise InputError(f"In --bounds, low is not a number below high for {listing(wrong)}. Correct them.")
     knee = np.where((low > 0) & (high >= 100 * low), low, 0)
     low, high = (np.where(knee > 0, np.arcsinh(end / np.where(knee > 0, knee, 1)), end) for end in (low, high))

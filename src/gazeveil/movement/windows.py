@@ -11,6 +11,7 @@ import numpy as np
 from gazeveil.core import frames
 from gazeveil.core.arrays import Bools, Floats
 from gazeveil.core.channels import describe
+from gazeveil.core.errors import InputError
 from gazeveil.core.recording import Recording
 from gazeveil.movement.cleaning import clean
 
@@ -35,6 +36,14 @@ class Windowing:
         # The allowance is for clocks that were rounded when written.
         return start_s + self.window_s * np.arange(math.floor((end_s - start_s + 1e-3) / self.window_s))
 
+    def check_rate(self, recording: Recording, remedy: str) -> None:
+        """Refuses a recording whose speeds and events would mostly be made up by interpolation."""
+        if recording.rate_hz < 0.7 * self.rate_hz:
+            raise InputError(
+                f"{recording.name} is sampled at {recording.rate_hz:.3g} Hz, too slowly for windows at "
+                f"{self.rate_hz:g} Hz. {remedy}"
+            )
+
     def cut(self, recording: Recording, starts_s: Floats) -> Floats:
         """(windows, samples, channels), with NaN in gaps too long to interpolate."""
         offsets_s = np.arange(self.shape[0]) / self.rate_hz
@@ -48,14 +57,18 @@ class Windowing:
         return windows
 
     def _interpolate(
-        self, time_s: Floats, values: Floats, starts_s: Floats, offsets_s: Floats, gap_s: float, circular: bool
+        self,
+        time_s: Floats,
+        values: Floats,
+        starts_s: Floats,
+        offsets_s: Floats,
+        gap_s: float,
+        circular: bool,
     ) -> Floats:
         grid_s = starts_s[:, None] + offsets_s
         first, end = np.searchsorted(time_s, [starts_s - 1e-9, starts_s + self.window_s - 1e-9])[:, :, None]
         following = np.searchsorted(time_s, grid_s)
-        before, after = (
-            np.minimum(np.maximum(index, first), end - 1).clip(0) for index in (following - 1, following)
-        )
+        before, after = (np.minimum(np.maximum(index, first), end - 1).clip(0) for index in (following - 1, following))
         span_s = time_s[after] - time_s[before]
         share = np.divide(grid_s - time_s[before], span_s, out=np.zeros_like(span_s), where=span_s > 0)
         change = values[after] - values[before]

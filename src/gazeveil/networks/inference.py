@@ -23,7 +23,8 @@ class Graph:
             raise InputError(f"{name} is not an ONNX model that loads ({error}). Export it again.") from error
         self._name = name
         self._input = self._session.get_inputs()[0]
-        self.outputs: list[str] = [output.name for output in self._session.get_outputs()]
+        floats = ("tensor(float)", "tensor(double)")
+        self.float_outputs: list[str] = [out.name for out in self._session.get_outputs() if out.type in floats]
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         #: One example's shape, with None for an axis of any length.
         self.shape = tuple(size if isinstance(size, int) else None for size in self._input.shape[1:])

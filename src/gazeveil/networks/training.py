@@ -9,19 +9,23 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 from jax import Array
+from scipy.special import softmax
 
 from gazeveil.core.arrays import Floats, Ints
 from gazeveil.networks.layers import Network, Params, Tape, initial_params
 
 _CHUNK = 256
+# A few held-out people measure the error roughly: a rise of less than this is not overfitting.
+_TOLERANCE = 1.1
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """AdamW on mini-batches, until the loss on held-out people has not fallen for `patience` epochs."""
+    """Adam on mini-batches, until the error on held-out people has been past its lowest for `patience` epochs."""
 
     rate: float = 1e-3
-    decay: float = 0.01
+    #: The precision of a Gaussian prior on the weights. It counts for less the more examples there are.
+    prior: float = 0.0
     batch: int = 32
     epochs: int = 40
     patience: int = 8
@@ -47,18 +51,25 @@ def outputs(network: Network, params: Params, x: Floats) -> Floats:
     return np.concatenate(parts)[: len(x)]
 
 
-@partial(jax.jit, static_argnums=(0, 1))
+@partial(jax.jit, static_argnums=0)
 def _step(
-    network: Network, schedule: Schedule, params: Params, state: Any, x: Array, labels: Array, seed: int
+    network: Network,
+    rate: float,
+    decay: float,
+    params: Params,
+    state: Any,
+    x: Array,
+    labels: Array,
+    seed: int,
 ) -> tuple[Params, Any]:
     def loss(params: Params) -> Array:
         def one(example: Array, label: Array, key: Array) -> Array:
             return cross_entropy(network(Tape(params, dropout_key=key), example), label)
 
-        return jnp.mean(jax.vmap(one)(x, labels, jax.random.split(jax.random.key(seed), len(x))))
+        losses = jax.vmap(one)(x, labels, jax.random.split(jax.random.key(seed), len(x)))
+        return losses.mean() + decay / 2 * sum(jnp.square(weights).sum() for weights, _ in params.values())
 
-    optimiser = optax.adamw(schedule.rate, weight_decay=schedule.decay)
-    updates, state = optimiser.update(jax.grad(loss)(params), state, params)
+    updates, state = optax.adam(rate).update(jax.grad(loss)(params), state, params)
     return optax.apply_updates(params, updates), state
 
 
@@ -70,9 +81,12 @@ def train(network: Network, schedule: Schedule, x: Floats, labels: Ints, held_ou
     weights = _balanced(labels[held_out])
     for epoch in range(1, schedule.epochs + 1):
         logits = outputs(network, run.epoch(), x[held_out])
-        losses = np.logaddexp.reduce(logits, axis=1) - logits[np.arange(len(logits)), labels[held_out]]
-        if (loss := float(weights @ losses)) < best_loss:
-            best_loss, best_epochs = loss, epoch
+        # The Brier score is bounded, so one odd person's confident errors do not end training.
+        misses = softmax(logits, axis=1) - (labels[held_out, None] == np.arange(logits.shape[1]))
+        loss = float(weights @ (misses**2).sum(axis=1))
+        best_loss = min(best_loss, loss)
+        if loss <= _TOLERANCE * best_loss:
+            best_epochs = epoch
         elif epoch - best_epochs >= schedule.patience:
             break
     run = _Run(network, schedule, x, labels, everything, seed)
@@ -90,12 +104,10 @@ def _balanced(labels: Ints) -> Floats:
 class _Run:
     """Training in progress. Batches are drawn with each class equally likely."""
 
-    def __init__(
-        self, network: Network, schedule: Schedule, x: Floats, labels: Ints, rows: Ints, seed: int
-    ) -> None:
+    def __init__(self, network: Network, schedule: Schedule, x: Floats, labels: Ints, rows: Ints, seed: int) -> None:
         self.params = initial_params(network, x.shape[1:], seed)
-        self._state = optax.adamw(schedule.rate).init(self.params)
-        self._step = partial(_step, network, schedule)
+        self._state = optax.adam(schedule.rate).init(self.params)
+        self._step = partial(_step, network, schedule.rate, schedule.prior / len(rows))
         self._x, self._labels, self._rows = x, labels, rows
         self._shape = (-(-len(rows) // schedule.batch), schedule.batch)
         self._weights = _balanced(labels[rows])
@@ -104,7 +116,5 @@ class _Run:
     def epoch(self) -> Params:
         for batch in self._rng.choice(self._rows, self._shape, p=self._weights):
             seed = int(self._rng.integers(2**31))
-            self.params, self._state = self._step(
-                self.params, self._state, self._x[batch], self._labels[batch], seed
-            )
+            self.params, self._state = self._step(self.params, self._state, self._x[batch], self._labels[batch], seed)
         return self.params

@@ -16,7 +16,7 @@ from gazeveil.privacy.policies import Focused
 #: The public grid on which classes are profiled, and from which cuts are taken.
 EDGES = np.linspace(-1, 1, 17)[1:-1]
 # A cut must gain this much, or it would follow the profile's noise.
-_LEAST_GAIN = 0.005
+_LEAST_GAIN = 0.012
 _MOST_CELLS = 64
 
 

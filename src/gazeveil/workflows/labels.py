@@ -19,7 +19,9 @@ _ORDINAL = ("no", "none", "low", "mild", "medium", "moderate", "high", "severe",
 def label_column(study: Study, label: str) -> str:
     column = find_column(study.labels, label)
     if column is None:
-        raise InputError(f"{study.name} has no label {label}. Labels: {listing(study.labels)}. Give --label one of those.")
+        raise InputError(
+            f"{study.name} has no label {label}. Labels: {listing(study.labels)}. Give --label one of those."
+        )
     return column
 
 
@@ -78,7 +80,9 @@ def attributes(study: Study, people: Sequence[str]) -> list[Attribute]:
         own = pl.DataFrame({"participant": people}).join(values, "participant", "left", maintain_order="left")
         numbers = own[column].str.replace(",", ".").cast(pl.Float64, strict=False)
         scored = numbers.null_count() == own[column].null_count() and numbers.drop_nulls().n_unique() > 2
-        names, codes = classify(Study(study.name, own), column, [float(np.nanmedian(numbers.to_numpy()))] if scored else [])
+        names, codes = classify(
+            Study(study.name, own), column, [float(np.nanmedian(numbers.to_numpy()))] if scored else []
+        )
         common = [code for code in range(len(names)) if (codes == code).sum() >= 2]
         if len(common) >= 2:
             recoded = np.array([common.index(code) if code in common else -1 for code in codes])

@@ -106,8 +106,11 @@ def _windowing(study: Study, settings: DataSettings, notes: list[str]) -> Window
         notes.append(f"Columns that are unknown or in under half of the recordings were not used: {listing(unused)}.")
     if partial := [name for name, found in measured.items() if not found.issuperset(channels)]:
         notes.append(f"These recordings lack some channels, which count as missing there: {listing(partial)}.")
-    rate_hz = resampling_rate_hz(float(np.median([recording.rate_hz for recording in study.recordings.values()])))
+    usual_hz = float(np.median([recording.rate_hz for recording in study.recordings.values()]))
+    rate_hz = settings.rate or resampling_rate_hz(usual_hz)
     windowing = Windowing(channels, rate_hz, settings.window or study.window_s)
+    for recording in study.recordings.values():
+        windowing.check_rate(recording, "Remove it, give a lower --rate, or check that its times are in seconds.")
     if windowing.shape[0] < _FEWEST_SAMPLES:
         raise InputError(
             f"A window of {windowing.window_s:g} s holds under {_FEWEST_SAMPLES} samples at {rate_hz:g} Hz. "
@@ -136,5 +139,7 @@ def _windows(study: Study, windowing: Windowing, labelled: Bools, notes: list[st
             "Give a shorter --window."
         )
     if short:
-        notes.append(f"{len(short)} spans are shorter than a window and were left out, in {listing(dict.fromkeys(short), 5)}.")
+        notes.append(
+            f"{len(short)} spans are shorter than a window and were left out, in {listing(dict.fromkeys(short), 5)}."
+        )
     return np.concatenate(windows), np.concatenate(rows).astype(int)

@@ -3,7 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    ValidationError,
+    model_validator,
+)
 
 from gazeveil.core.errors import InputError, listing
 from gazeveil.core.guarantee import Unit
@@ -32,6 +40,7 @@ class DataSettings(BaseModel):
     label: str | None = None
     pattern: str | None = None
     window: float | None = Field(None, gt=0, le=600)
+    rate: float | None = Field(None, ge=0.1, le=60)
     channels: Annotated[tuple[str, ...], Several] = ()
     bins: Annotated[tuple[FiniteFloat, ...], Several] = ()
     #: Numeric columns of a table of features that describe the person and are not features.
@@ -78,7 +87,7 @@ class StudySettings(DataSettings):
 class AuditSettings(DataSettings):
     model: Path | None = None
     #: The people whom `model` was trained on, or a file with one on each line.
-    members: Path | Annotated[tuple[str, ...], Several] | None = None
+    members: Annotated[tuple[str, ...], Several] | Path | None = None
 
     @model_validator(mode="after")
     def _model_with_members(self) -> Self:

@@ -1,0 +1,5 @@
+"""`python -m gazeveil`."""
+
+from gazeveil.cli import main
+
+main()

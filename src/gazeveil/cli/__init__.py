@@ -1,0 +1,46 @@
+"""The command line: one file per command. Nothing heavy is imported until a command runs."""
+
+import io
+import os
+import sys
+from typing import Annotated
+
+import platformdirs
+import typer
+
+from gazeveil.cli import audit, demo, predict, shapley, study
+from gazeveil.core.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+for command in (demo.demo, study.study, predict.predict, audit.audit, shapley.shapley):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(version("gazeveil"))
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Private eye tracking for XR: train task models, attack them, and protect what leaves."""
+
+
+def main() -> None:
+    # Compiled code depends on array shapes and holds no data.
+    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", os.fspath(platformdirs.user_cache_path("gazeveil")))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A redirected stream on Windows has no ε.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="gazeveil")
+    except InputError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)

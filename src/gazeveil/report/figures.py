@@ -1,0 +1,217 @@
+"""The reports' figures, as SVG. Series differ by marker as well as by colour."""
+
+import base64
+import io
+import textwrap
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
+from typing import ParamSpec
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from gazeveil.attacks.identity import Identification
+from gazeveil.core.estimate import Estimate
+from gazeveil.core.guarantee import LEVELS
+from gazeveil.explain.shapley import Ranking
+from gazeveil.privacy.policies import PolicyName
+from gazeveil.report.findings import Cohort, Row, StudyFindings
+
+# Okabe and Ito's palette, which people with any colour vision can tell apart.
+_SERIES = (("#222222", "D"), ("#56B4E9", "s"), ("#D55E00", "^"), ("#009E73", "v"), ("#0072B2", "o"))
+_POLICIES: tuple[PolicyName, ...] = ("none", "uniform", "selective", "focused", "answer")
+_BLUE, _GREY = "#0072B2", "#8a8f98"
+_MOST_BARS = 20
+_P = ParamSpec("_P")
+
+
+def _svg(draw: Callable[_P, Figure]) -> Callable[_P, str]:
+    """Makes a drawing function return a data URI."""
+
+    @wraps(draw)
+    def wrapped(*args: _P.args, **kwargs: _P.kwargs) -> str:
+        with mpl.rc_context(), warnings.catch_warnings():
+            # Text stays text, so the browser finds glyphs that Matplotlib's own font lacks.
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+            mpl.rcdefaults()
+            mpl.rcParams.update({"svg.fonttype": "none", "text.parse_math": False, "font.size": 9.5})
+            mpl.rcParams.update({"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False})
+            buffer = io.BytesIO()
+            draw(*args, **kwargs).savefig(
+                buffer, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type", "Format"))
+            )
+        return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()
+
+    return wrapped
+
+
+def _figure(height: float, width: float = 8.6) -> Figure:
+    return Figure((width, height), layout="constrained")
+
+
+def _spans(rates: Sequence[Estimate]) -> list[list[float]]:
+    return [[rate.value - rate.low for rate in rates], [rate.high - rate.value for rate in rates]]
+
+
+def _chance(axes: Axes, level: float, vertical: bool = False) -> None:
+    (axes.axvline if vertical else axes.axhline)(level, color=_GREY, linestyle=":", linewidth=1, zorder=0)
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= 36 else name[:35] + "…"
+
+
+@_svg
+def tradeoff(findings: StudyFindings, model: str) -> Figure:
+    figure = _figure(4.2)
+    panels = figure.subplots(1, 2, sharex=True, sharey=True)
+    widest = 0.0
+    for axes, private in zip(panels, (False, True), strict=True):
+        for policy, (colour, marker) in zip(_POLICIES, _SERIES, strict=True):
+            rows = [findings.row(model, private, policy, e) for e in ([None] if policy == "none" else LEVELS.values())]
+            rates, accuracies = (
+                [row.identification.rate for row in rows],
+                [row.accuracy.balanced for row in rows],
+            )
+            x, y = [rate.value for rate in rates], [accuracy.value for accuracy in accuracies]
+            axes.errorbar(x[:1], y[:1], _spans(accuracies[:1]), _spans(rates[:1]), "none", ecolor=colour, alpha=0.35)
+            axes.plot(x, y, color=colour, linewidth=1, alpha=0.7)
+            axes.scatter(
+                x,
+                y,
+                [70, 34, 14][: len(x)],
+                colour,
+                marker=marker,
+                zorder=3,
+                label=None if private else policy,
+            )
+            widest = max(widest, *(rate.high for rate in rates))
+        _chance(axes, accuracies[0].chance)
+        _chance(axes, rates[0].chance, vertical=True)
+        axes.set(
+            xlabel="Re-identification rate (lower is safer)",
+            title="Private model" if private else "Model without privacy",
+        )
+    panels[0].set(ylabel="Balanced accuracy", ylim=(0, 1.03), xlim=(-0.02 * widest, 1.05 * widest))
+    figure.legend(loc="outside lower center", ncols=5, markerscale=1.1)
+    return figure
+
+
+@_svg
+def shapley(columns: Sequence[str], ranking: Ranking) -> Figure:
+    shown = ranking.order[:_MOST_BARS]
+    figure = _figure(0.9 + 0.21 * len(shown))
+    axes = figure.subplots()
+    top = np.isin(shown, ranking.top_quarter)
+    for chosen, colour, name in ((top, _BLUE, "top quarter"), (~top, "#c5c9d0", "the rest")):
+        if chosen.any():
+            values, errors = ranking.importance[shown[chosen]], 1.96 * ranking.errors[shown[chosen]]
+            axes.barh(
+                np.flatnonzero(chosen),
+                values,
+                xerr=errors,
+                color=colour,
+                label=name,
+                error_kw={"linewidth": 0.8},
+            )
+    axes.set_yticks(range(len(shown)), [_short(columns[place]) for place in shown])
+    axes.set(xlabel="Mean absolute Shapley value, summed over class probabilities", ylim=(len(shown) - 0.4, -0.6))
+    axes.legend(loc="lower right")
+    return figure
+
+
+@_svg
+def confusion(rows: Mapping[str, Row], classes: Sequence[str]) -> Figure:
+    figure = _figure(min(7, 2.6 + 0.3 * len(classes)))
+    names = [textwrap.fill(_short(name), 14) for name in classes]
+    panels = figure.subplots(1, len(rows), sharey=True, squeeze=False)[0]
+    for axes, (title, row) in zip(panels, rows.items(), strict=True):
+        counts = row.accuracy.counts.sum(axis=0)
+        shares = counts / counts.sum(axis=1, keepdims=True)
+        axes.pcolormesh(*[np.arange(len(classes))] * 2, shares, cmap="Blues", vmin=0, vmax=1)
+        for (true, answered), share in np.ndenumerate(shares if len(classes) <= 8 else np.empty((0, 0))):
+            axes.text(
+                answered,
+                true,
+                f"{share:.0%}",
+                ha="center",
+                va="center",
+                color="white" if share > 0.55 else "black",
+            )
+        axes.set_xticks(range(len(classes)), names, rotation=90 if len(classes) > 4 else 0, fontsize=8.5)
+        axes.set_yticks(range(len(classes)), names, fontsize=8.5)
+        axes.set(title=title, xlabel="Answer", ylim=(len(classes) - 0.5, -0.5))
+    panels[0].set_ylabel("True class")
+    return figure
+
+
+@_svg
+def accuracy_by_epsilon(findings: StudyFindings) -> Figure:
+    figure = _figure(3.1)
+    axes = figure.subplots()
+    for place, model in enumerate(findings.models):
+        rows = [row for row in findings.rows if (row.model, row.policy) == (model, "none")]
+        rows.sort(key=lambda row: row.model_epsilon or np.inf)
+        rates, (colour, marker) = [row.accuracy.balanced for row in rows], _SERIES[-1 - place]
+        x = np.arange(len(rows)) + 0.08 * (place - (len(findings.models) - 1) / 2)
+        axes.errorbar(
+            x,
+            [rate.value for rate in rates],
+            _spans(rates),
+            marker=marker,
+            color=colour,
+            label=model,
+            linewidth=1.2,
+        )
+    axes.set_xticks(
+        range(len(rows)),
+        [f"ε = {row.model_epsilon:g}" if row.model_epsilon else "not private" for row in rows],
+    )
+    _chance(axes, rates[0].chance)
+    axes.set(xlabel=f"The model's budget, per {findings.unit}", ylabel="Balanced accuracy", ylim=(0, 1.03))
+    figure.legend(loc="outside right upper")
+    return figure
+
+
+@_svg
+def growth(cohort: Cohort, curves: Mapping[str, Identification]) -> Figure:
+    figure = _figure(3.1)
+    axes = figure.subplots()
+    unit = cohort.windowing.window_s if cohort.windowing else 1
+    for (name, found), (colour, marker) in zip(curves.items(), _SERIES, strict=False):
+        x, rates = [windows * unit for windows in found.growth], list(found.growth.values())
+        axes.plot(x, [rate.value for rate in rates], marker=marker, color=colour, label=name, linewidth=1.2)
+        axes.fill_between(x, [r.low for r in rates], [r.high for r in rates], color=colour, alpha=0.1, linewidth=0)
+    _chance(axes, cohort.identification.rate.chance)
+    axes.set(
+        xscale="log",
+        xlabel="Seconds observed" if cohort.windowing else "Rows observed",
+        ylabel="Re-identification rate",
+        ylim=(0, 1.03),
+    )
+    axes.set_xticks(x, [f"{value:g}" for value in x])
+    axes.minorticks_off()
+    figure.legend(loc="outside right upper")
+    return figure
+
+
+@_svg
+def carriers(rates: Mapping[str, Estimate]) -> Figure:
+    names = list(rates)[:_MOST_BARS]
+    shown = [rates[name] for name in names]
+    figure = _figure(0.9 + 0.24 * len(names))
+    axes = figure.subplots()
+    axes.barh(
+        range(len(names)),
+        [rate.value for rate in shown],
+        xerr=_spans(shown),
+        color=_BLUE,
+        error_kw={"linewidth": 0.8},
+    )
+    axes.set_yticks(range(len(names)), list(map(_short, names)))
+    axes.axvline(shown[0].chance, color="black", linestyle=":", linewidth=1)
+    axes.set(xlabel="Re-identification rate from this alone", xlim=(0, 1), ylim=(len(names) - 0.4, -0.6))
+    return figure

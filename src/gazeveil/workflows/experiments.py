@@ -1,0 +1,112 @@
+"""The models that a study trains, and what is measured of each."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from gazeveil.attacks import identity, membership
+from gazeveil.attacks.identity import Identification, Trials, View
+from gazeveil.attacks.membership import Membership
+from gazeveil.bundle.runtime import Answerer
+from gazeveil.core.arrays import Floats
+from gazeveil.core.guarantee import LEVELS, Guarantee
+from gazeveil.learning.evaluation import Accuracy, Release, cross_validate
+from gazeveil.learning.fitting import Privacy, Task, fit
+from gazeveil.learning.trained import Trained
+from gazeveil.privacy.noise import Noise
+from gazeveil.privacy.policies import Policy, PolicyName
+from gazeveil.workflows.settings import StudySettings
+
+RAW: Release = ("none", None)
+_SHADOW_PAIRS = {"compact": 16}
+_NETWORK_SHADOW_PAIRS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """One way to train, and the releases that are measured on it."""
+
+    task: Task
+    privacy: Privacy | None
+    releases: tuple[Release, ...]
+
+    @property
+    def epsilon(self) -> float | None:
+        return self.privacy.guarantee.epsilon if self.privacy else None
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    design: Design
+    #: Trained on everybody.
+    model: Trained
+    accuracies: Mapping[Release, Accuracy]
+    membership: Membership
+    policies: Mapping[Release, Policy]
+
+    def view(self, release: Release, noise: Noise) -> View:
+        """What an application receives for everybody's windows. One model serves all, as a bundle does."""
+        data, policy = self.design.task.data, self.policies[release]
+        seen = self.model.see(data.values, data.empty)
+        return lambda: policy.signal(policy.release(seen, noise))
+
+
+def designs(task: Task, settings: StudySettings) -> list[Design]:
+    """No privacy, then the budget asked for, then the paper's other budgets for its Figure 4.
+
+    `focused` pays for its bins from the model's budget, so it has private models of its own, unless it is
+    the bundle's policy.
+    """
+
+    def releases(names: tuple[PolicyName, ...], epsilons: list[float]) -> tuple[Release, ...]:
+        return tuple((name, epsilon) for name in names for epsilon in epsilons)
+
+    levels = list(LEVELS.values())
+    found = [Design(task, None, (RAW, *releases(("uniform", "selective", "focused", "answer"), levels)))]
+    for epsilon in dict.fromkeys([settings.model_epsilon, *levels]):
+        served = [epsilon] if settings.model_per_level else levels * (epsilon == settings.model_epsilon)
+        guarantee = Guarantee(epsilon, settings.delta, settings.unit)
+        others, focused = (
+            (RAW, *releases(("uniform", "selective", "answer"), served)),
+            releases(("focused",), served),
+        )
+        if settings.policy == "focused":
+            found.append(Design(task, Privacy(guarantee, focus=bool(served)), others + focused))
+        else:
+            found.append(Design(task, Privacy(guarantee), others))
+            found += [Design(task, Privacy(guarantee, focus=True), focused)] * bool(served)
+    return found
+
+
+def run(design: Design, settings: StudySettings, noise: Noise) -> Experiment:
+    task, privacy, data = design.task, design.privacy, design.task.data
+    accuracies = cross_validate(task, privacy, design.releases, settings.delta, settings.folds, settings.split, noise)
+    members = membership.halves(data.people, _SHADOW_PAIRS.get(task.model, _NETWORK_SHADOW_PAIRS), task.seed)
+    rows = membership.sample_rows(data)
+    shadows = (fit(task, inside[data.person], privacy, noise) for inside in members)
+    logits = np.array([shadow.logits(shadow.scaling(data.values[rows])) for shadow in shadows])
+    model = fit(task, np.ones(len(data), bool), privacy, noise)
+    return Experiment(
+        design,
+        model,
+        accuracies,
+        membership.attack(logits, data.label[rows], data.person[rows], members),
+        {(name, epsilon): model.policy(name, epsilon or 0, settings.delta) for name, epsilon in design.releases},
+    )
+
+
+def reidentify(trials: Trials, view: View, random: bool) -> Identification:
+    return identity.judge(trials, identity.fused(identity.score(trials, view, random)))
+
+
+def inference_ms(answerer: Answerer, window: Floats, noise: Noise) -> float:
+    """The median time from one resampled window to its answer."""
+    times_s = []
+    for _ in range(25):
+        start = time.perf_counter()
+        released = answerer.policy.release(answerer.see(window, np.zeros(1, bool)), noise)
+        answerer.policy.answers(released, answerer.classify)
+        times_s.append(time.perf_counter() - start)
+    return 1000 * float(np.median(times_s))

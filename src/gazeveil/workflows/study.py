@@ -1,0 +1,160 @@
+"""`study`: train, attack and protect a task model, and write the report and the bundle."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from gazeveil.attacks.identity import Identification, Trials
+from gazeveil.bundle import building
+from gazeveil.bundle.runtime import Bundle
+from gazeveil.core.arrays import Floats
+from gazeveil.core.guarantee import LEVELS, Level
+from gazeveil.formats.studies import Data
+from gazeveil.learning.evaluation import Release
+from gazeveil.movement.features import Featuriser
+from gazeveil.privacy.noise import Noise
+from gazeveil.report import pages, summary
+from gazeveil.report.findings import Cohort, Row, StudyFindings
+from gazeveil.workflows import experiments
+from gazeveil.workflows.cohort import attack_raw, infer_attributes
+from gazeveil.workflows.experiments import RAW, Experiment
+from gazeveil.workflows.jobs import run_all
+from gazeveil.workflows.output import Progress, claim, publish, silent
+from gazeveil.workflows.preparation import Prepared, prepare
+from gazeveil.workflows.results import BUNDLE, REPORT, RESULTS, StudyResult
+from gazeveil.workflows.settings import StudySettings
+from gazeveil.workflows.tasks import task_for
+
+Case = tuple[Experiment, Release]
+_CHECKED_WINDOWS = 256
+
+
+def study(
+    data: Data,
+    label: str,
+    out: str | Path | None = None,
+    *,
+    force: bool = False,
+    progress: Progress = silent,
+    **options: Any,
+) -> StudyResult:
+    """Runs the PrivateXR study on `data`, and writes `report.html`, `results.json` and `bundle/` to `out`.
+
+    `data` is a path, a Polars table of ready features or a `Study`. `options` are those of the command,
+    with underscores: `pattern`, `window`, `model`, `policy`, `model_epsilon` and so on.
+    """
+    settings = StudySettings.of({"label": label, **options})
+    if out is not None:
+        claim(Path(out), (REPORT, RESULTS, BUNDLE), force)
+    progress("Reading", 0, 1)
+    result = conduct(prepare(data, settings), settings, progress, Noise())
+    if out is not None:
+        publish(Path(out), result.files(), force)
+    return result
+
+
+def conduct(prepared: Prepared, settings: StudySettings, progress: Progress, noise: Noise) -> StudyResult:
+    featurisers = dict(task_for(prepared, model, settings.bounds, settings.seed) for model in settings.model)
+    progress("Reading", 1, 1)
+    designs = [design for task in featurisers for design in experiments.designs(task, settings)]
+    done = run_all("Training", [partial(experiments.run, design, settings, noise) for design in designs], progress)
+    cases = [(experiment, release) for experiment in done for release in experiment.design.releases]
+    shipped = _shipped(cases, settings)
+    cohort, identifications = _reidentify(prepared, cases, progress, noise)
+    views = {case: case[0].view(case[1], noise) for case in shipped.values() if case[1] != RAW}
+    inferred = run_all(
+        "Inferring attributes", [partial(infer_attributes, prepared, v) for v in views.values()], progress
+    )
+    attributes = dict(zip(views, inferred, strict=True))
+
+    progress("Writing", 0, 1)
+    rows: dict[Case, Row] = {}
+    for experiment in done:
+        design = experiment.design
+        timed = _bundle(prepared, settings, featurisers[design.task], {"off": experiment}).at("off")
+        for release, policy in experiment.policies.items():
+            rows[experiment, release] = Row(
+                design.task.model,
+                design.epsilon,
+                *release,
+                experiment.accuracies[release],
+                identifications[experiment, release],
+                experiment.membership,
+                attributes.get((experiment, release), {}),
+                experiments.inference_ms(replace(timed, policy=policy), _windows(prepared)[:1], noise),
+            )
+    bundle = _bundle(prepared, settings, featurisers[designs[0].task], {level: e for level, (e, _) in shipped.items()})
+    plain = [experiment for experiment in done if experiment.design.privacy is None]
+    findings = StudyFindings(
+        cohort=cohort,
+        manifest=bundle.manifest,
+        unit=settings.unit,
+        split=settings.split,
+        folds=min(settings.folds, cohort.participants),
+        rows=tuple(rows.values()),
+        shipped={level: rows[case] for level, case in shipped.items()},
+        rankings={e.design.task.model: (e.design.task.data.columns, e.model.ranking) for e in plain},
+    )
+    result = StudyResult(findings.fields(), summary.of_study(findings), pages.study_page(findings), bundle)
+    progress("Writing", 1, 1)
+    return result
+
+
+def _shipped(cases: Sequence[Case], settings: StudySettings) -> dict[Level, Case]:
+    """The case that is the bundle at each level. Cases come with the first model and its own budget first."""
+
+    def find(release: Release) -> Case:
+        return next(c for c in cases if c[1] == release and (c[0].design.privacy is None) == settings.unprotected_model)
+
+    levels = {} if settings.policy == "none" else LEVELS
+    return {
+        "off": find(RAW),
+        **{level: find((settings.policy, epsilon)) for level, epsilon in levels.items()},
+    }
+
+
+def _reidentify(
+    prepared: Prepared, cases: Sequence[Case], progress: Progress, noise: Noise
+) -> tuple[Cohort, dict[Case, Identification]]:
+    """Attacks the raw data and every release. Raw features are the same whichever model follows them."""
+    trials = Trials.of(prepared.samples)
+    keys = {(e, release): e.design.task if release == RAW else (e, release) for e, release in cases}
+    jobs: dict[object, Callable[[], Any]] = {"raw": partial(attack_raw, prepared, trials)}
+    for (experiment, release), key in keys.items():
+        view = experiment.design.task.data.values.view if release == RAW else experiment.view(release, noise)
+        jobs[key] = partial(experiments.reidentify, trials, view, random=release != RAW)
+    found = dict(zip(jobs, run_all("Attacking", list(jobs.values()), progress), strict=True))
+    return found["raw"], {case: found[key] for case, key in keys.items()}
+
+
+def _windows(prepared: Prepared) -> Floats:
+    """The data as a bundle's graph takes it."""
+    return prepared.samples.values if prepared.windowing else prepared.samples.values[:, 0]
+
+
+def _bundle(
+    prepared: Prepared,
+    settings: StudySettings,
+    featuriser: Featuriser | None,
+    levels: Mapping[Level, Experiment],
+) -> Bundle:
+    task, models = (
+        levels["off"].design.task,
+        {level: experiment.model for level, experiment in levels.items()},
+    )
+    bundle = building.build(
+        models,
+        featuriser,
+        task.data.columns,
+        settings.policy,
+        settings.delta,
+        label=prepared.label or settings.label,
+        classes=prepared.classes,
+        architecture=task.model,
+        simulated=prepared.study.simulated,
+    )
+    rows = slice(None, None, 1 + len(task.data) // _CHECKED_WINDOWS)
+    building.check(bundle, models, _windows(prepared)[rows], task.data.values[rows])
+    return bundle
