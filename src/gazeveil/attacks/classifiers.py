@@ -67,6 +67,8 @@ def linear(gallery: Floats, who: Ints, classes: int) -> Scorer:
 def forest(gallery: Floats, who: Ints, classes: int) -> Scorer:
     """Extremely randomised trees, with equal priors."""
     leaf = max(1, len(gallery) // 1000)
-    trees = ExtraTreesClassifier(60, min_samples_leaf=leaf, class_weight="balanced", random_state=0)
+    trees = ExtraTreesClassifier(
+        60 if len(gallery) > 400 else 150, min_samples_leaf=leaf, class_weight="balanced", random_state=0
+    )
     trees.fit(gallery, who)
     return lambda x: np.log(trees.predict_proba(x) + 0.3 / classes)

@@ -6,7 +6,8 @@ nothing, but shows how much of the claim an attack can use.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 import dp_accounting
 import numpy as np
@@ -15,14 +16,13 @@ from scipy.stats import beta, norm
 from gazeveil.core.arrays import Floats
 from gazeveil.core.guarantee import Guarantee, Released
 from gazeveil.core.observations import Observations
-from gazeveil.learning.fitting import Privacy, Task, fit
-from gazeveil.learning.models import ModelName
+from gazeveil.learning.fitting import Privacy, Task, fit, plan
 from gazeveil.learning.scaling import from_bounds
 from gazeveil.privacy.noise import Noise
 from gazeveil.privacy.policies import Seen
 
 _RISK = 0.01
-_COLUMNS = 4
+_COLUMNS = ("a", "b", "c")
 
 
 def lower_bound(without: Floats, within: Floats, delta: float, gaussian: bool) -> float:
@@ -52,7 +52,9 @@ def lower_bound(without: Floats, within: Floats, delta: float, gaussian: bool) -
         return max(math.log(max(1 - delta - a, 1e-300) / b) for a, b in (rates, rates[::-1]))
 
     candidates = np.quantile(np.concatenate([each[:third] for each in scores]), np.linspace(0.02, 0.98, 25))
-    found = bound(slice(third, None), max(candidates, key=lambda threshold: bound(slice(third), threshold)))
+    # Between two Gaussians every threshold is as good, and the middle one is measured best.
+    best = candidates[12] if gaussian else max(candidates, key=lambda threshold: bound(slice(third), threshold))
+    found = bound(slice(third, None), best)
     if found <= 0:
         return 0.0
     return float(dp_accounting.get_epsilon_gaussian(1 / found, delta)) if gaussian else found
@@ -84,32 +86,25 @@ class _Transcript(Noise):
 
 
 def audit_training(
-    privacy: Privacy,
-    runs: int = 1500,
-    model: ModelName = "compact",
-    bounded: bool = True,
-    noise: Noise | None = None,
+    privacy: Privacy, runs: int = 1500, bounded: bool = True, sampling_rate: float = 1.0, noise: Noise | None = None
 ) -> float:
     """The bound for the whole of private training, on data with and without a canary.
 
     The canary is one unit whose features lie at their bound, among others whose gradients cancel. The
-    attacker sees the sum of the noisy sums of each query, and the scaling that the model ends up with.
+    learning rate is zero, so that its gradient stays at full length. The attacker sees each query's
+    noisy sums and the model's scaling. Without `bounded`, that scaling is estimated privately.
     """
     person, label = np.array([0, 0, 1, 1, 2]), np.array([0, 1, 0, 1, 1])
-    values = np.where(person == 2, 1, 0).astype(np.float32)[:, None, None].repeat(_COLUMNS, axis=2)
-    columns = tuple(map(str, range(_COLUMNS)))
-    data = Observations(values, columns, person, label, np.arange(5), 0 * person, person < 0)
-    task = Task(data, 2, model, from_bounds(dict.fromkeys(columns, (-1.0, 1.0)), columns) if bounded else None)
+    values = np.where(person == 2, 1, 0).astype(np.float32)[:, None, None].repeat(len(_COLUMNS), axis=2)
+    data = Observations(values, _COLUMNS, person, label, np.arange(5), 0 * person, person < 0)
+    task = Task(data, 2, public=from_bounds(dict.fromkeys(_COLUMNS, (-1.0, 1.0)), _COLUMNS) if bounded else None)
+    task = replace(task, descent=replace(plan(task, privacy)[0], rate=0.0, sampling_rate=sampling_rate))
 
     def observe(canary: bool) -> Floats:
         transcript = _Transcript((noise or Noise()).source)
-        trained = fit(task, (person < 2) | canary, privacy, transcript)
-        by_shape: dict[tuple[int, ...], Floats] = {}
-        for noisy in transcript.sums:
-            by_shape[noisy.shape] = by_shape.get(noisy.shape, 0) + noisy
-        # How many columns a table's model keeps varies, so only the first entries line up between runs.
-        parts = [np.resize(total, 4096 if model != "compact" else 16) for total in list(by_shape.values())[-2:]]
-        return np.concatenate([*parts, trained.scaling.centre, trained.scaling.width, trained.scaling.knee > 0])
+        scaling = fit(task, (person < 2) | canary, privacy, transcript).scaling
+        totals = [np.sum(list(alike), axis=0).ravel() for _, alike in groupby(transcript.sums, np.shape)]
+        return np.concatenate([*totals, scaling.centre, scaling.width])
 
     without, within = (np.array([observe(canary) for _ in range(runs)]) for canary in (False, True))
-    return lower_bound(without, within, privacy.guarantee.delta, gaussian=True)
+    return lower_bound(without, within, privacy.guarantee.delta, gaussian=sampling_rate == 1)

@@ -7,6 +7,7 @@ data. With a *raw* gallery it holds their raw data, and trains on several releas
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -38,7 +39,8 @@ class Trials:
 
     data: Observations
     across: Across
-    probes: tuple[Bools, ...]
+    #: The rank of each observation's session, recording or half among its person's.
+    place: Ints
 
     @classmethod
     def of(cls, data: Observations) -> "Trials":
@@ -47,9 +49,26 @@ class Trials:
         for across, keys in kinds.items():
             place = _places(data, keys)
             if np.mean([place[data.person == person].max() > 0 for person in range(data.people)]) >= 0.5:
-                return cls(data, across, _probes(data, place))
+                return cls(data, across, place)
         order = _places(data, np.arange(len(data)))
-        return cls(data, "halves", _probes(data, 2 * order // np.bincount(data.person)[data.person]))
+        return cls(data, "halves", 2 * order // np.bincount(data.person)[data.person])
+
+    @cached_property
+    def probes(self) -> tuple[Bools, ...]:
+        """Nobody is probed without something left in the gallery."""
+        data, splits = self.data, [self.place % _SPLITS == split for split in range(_SPLITS)]
+        left = [np.bincount(data.person[data.usable(~probed)], minlength=data.people) for probed in splits]
+        kept = [probed & (count > 0)[data.person] for probed, count in zip(splits, left, strict=True)]
+        return tuple(probed for probed in kept if probed.any())
+
+    def centred(self, x: Floats, rows: Ints) -> Floats:
+        """Less what most people share in the same place, such as the activity, which hides who they are."""
+        x = x.copy()
+        for place in np.unique(self.place[rows]):
+            alike = self.place[rows] == place
+            if 2 * len(np.unique(self.data.person[rows[alike]])) >= self.data.people:
+                x[alike] -= x[alike].mean(axis=0)
+        return x
 
     def gallery(self, probed: Bools) -> Ints:
         rows = np.random.default_rng(0).permutation(self.data.usable(~probed))
@@ -60,7 +79,7 @@ class Trials:
 def _aligned_recordings(data: Observations) -> Ints:
     """Sorted by label where each has one, so that a split probes everybody on the same activity."""
     single = len(np.unique([data.recording, data.label], axis=1).T) == len(np.unique(data.recording))
-    return data.recording + single * data.label * (data.recording.max() + 1)
+    return np.asarray(data.recording + single * data.label * (data.recording.max() + 1))
 
 
 def _places(data: Observations, keys: Ints) -> Ints:
@@ -69,14 +88,6 @@ def _places(data: Observations, keys: Ints) -> Ints:
     for person in range(data.people):
         place[data.person == person] = np.unique(keys[data.person == person], return_inverse=True)[1]
     return place
-
-
-def _probes(data: Observations, place: Ints) -> tuple[Bools, ...]:
-    """Nobody is probed without something left in the gallery."""
-    splits = [place % _SPLITS == split for split in range(_SPLITS)]
-    left = [np.bincount(data.person[data.usable(~probed)], minlength=data.people) for probed in splits]
-    kept = [probed & (count > 0)[data.person] for probed, count in zip(splits, left, strict=True)]
-    return tuple(probed for probed in kept if probed.any())
 
 
 @dataclass(frozen=True)
@@ -110,26 +121,31 @@ def score(trials: Trials, view: View, random: bool, attackers: Mapping[str, Atta
     galleries = {", released gallery": 1, ", raw gallery": _RAW_COPIES} if random else {"": 1}
     for probed in trials.probes:
         rows, gallery = np.flatnonzero(probed), trials.gallery(probed)
-        probes = np.vstack([summarise(view()[rows]) for _ in range(_PROBE_DRAWS if random else 1)])
+        probes = [summarise(view()[rows]) for _ in range(_PROBE_DRAWS if random else 1)]
         for kind, copies in galleries.items():
-            known = np.vstack([summarise(view()[gallery]) for _ in range(copies)])
+            known, copied = np.vstack([summarise(view()[gallery]) for _ in range(copies)]), np.tile(gallery, copies)
             standardise = classifiers.standardiser(known)
+            known = trials.centred(standardise(known), copied)
+            asked = np.vstack([trials.centred(standardise(probe), rows) for probe in probes])
             for name, attacker in attackers.items():
-                scorer = attacker(standardise(known), np.tile(data.person[gallery], copies), data.people)
-                scores[name + kind] += [
-                    (rows, s) for s in scorer(standardise(probes)).reshape(-1, len(rows), data.people)
-                ]
+                found = attacker(known, data.person[copied], data.people)(asked)
+                scores[name + kind] += [(rows, _levelled(draw)) for draw in found.reshape(len(probes), len(rows), -1)]
     return dict(scores)
+
+
+def _levelled(scores: Floats) -> Floats:
+    """Less each candidate's mean, or one who resembles everybody would be named for everybody."""
+    return np.asarray(scores - scores.mean(axis=0))
 
 
 def score_samples(trials: Trials, signals: Floats) -> Scores:
     """The embedding's scores on (n, samples, channels) signals."""
-    scores = []
+    scores: Scores = []
     for probed in trials.probes:
         rows, gallery = np.flatnonzero(probed), trials.gallery(probed)
         standardise = classifiers.standardiser(signals[gallery, ::7].reshape(-1, signals.shape[2]))
         scorer = embedding(standardise(signals[gallery]), trials.data.person[gallery], trials.data.people)
-        scores.append((rows, scorer(standardise(signals[rows]))))
+        scores.append((rows, _levelled(scorer(standardise(signals[rows])))))
     return scores
 
 

@@ -1,6 +1,6 @@
 """`manifest.json`: what a bundle takes, what it answers and what it guarantees."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Final, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -8,7 +8,7 @@ from gazeveil.core.guarantee import LEVELS, Guarantee, Level, Unit
 from gazeveil.movement.windows import Windowing
 from gazeveil.privacy.policies import Answer, Focused, Noised, Policy, PolicyName
 
-FORMAT = 1
+FORMAT: Final = 1
 FileName = Annotated[str, Field(pattern=r"^[a-z0-9_]+\.onnx$")]
 
 
@@ -20,8 +20,8 @@ class Inputs(_Entry):
     """Windows of these channels, or without a rate a table with these columns."""
 
     channels: tuple[str, ...] = Field(min_length=1)
-    rate_hz: float | None = Field(None, gt=0, le=60)
-    window_s: float | None = Field(None, gt=0, le=600)
+    rate_hz: float | None = Field(default=None, gt=0, le=60)
+    window_s: float | None = Field(default=None, gt=0, le=600)
     #: The names of the scaled values that the model computes from them.
     features: tuple[str, ...]
 
@@ -103,6 +103,10 @@ class Manifest(_Entry):
             columns = release.cuts if isinstance(release, Focused) else isinstance(release, Noised) and release.only
             if max(columns or [0]) >= len(self.inputs.features):
                 raise ValueError(f"level {level} names a feature that is not there")
+            if isinstance(release, Noised) and release.guesses:
+                shape = len(release.only or ()), len(self.inputs.features) + 1 - len(release.only or ())
+                if (len(release.guesses), *{len(row) for row in release.guesses}) != shape:
+                    raise ValueError(f"level {level} has guesses that do not fit its features")
             if (isinstance(release, Answer) and release.classes != len(self.classes)) or (
                 isinstance(release, Focused) and max(release.decode) >= len(self.classes)
             ):

@@ -55,10 +55,12 @@ class Bundle:
                     f"{path} has format {fields['format']}, and this version reads {FORMAT}. Upgrade gazeveil."
                 )
             manifest = Manifest.model_validate(fields)
-        except (json.JSONDecodeError, UnicodeDecodeError, ValidationError) as error:
-            reason = error.errors()[0] if isinstance(error, ValidationError) else {"loc": (), "msg": error}
-            place = ".".join(map(str, reason["loc"]))  # type: ignore[call-overload]
-            raise InputError(f"{path} is damaged ({place} {reason['msg']}). Copy the bundle again.") from error
+        except (json.JSONDecodeError, UnicodeDecodeError) as error:
+            raise InputError(f"{path} is damaged ({error}). Copy the bundle again.") from error
+        except ValidationError as error:
+            first = error.errors()[0]
+            reason = f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()
+            raise InputError(f"{path} is damaged ({reason}). Copy the bundle again.") from error
         graphs = {name: read_bytes(folder / name) for m in manifest.models for name in (m.file, m.head_file)}
         for name, graph in graphs.items():
             if hashlib.sha256(graph).hexdigest() != manifest.checksums.get(name):

@@ -7,4 +7,5 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
+Numbers = NDArray[np.number[Any]]
 Bools = NDArray[np.bool_]

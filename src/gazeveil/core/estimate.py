@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazeveil.core.arrays import Floats
+from gazeveil.core.arrays import Floats, Numbers
 
 _RESAMPLES = 500
 
@@ -41,7 +41,7 @@ def over_people(statistic: Callable[[Floats], Floats], people: int, chance: floa
     return Estimate(value, min(float(low), value), max(float(high), value), chance)
 
 
-def rate_over_people(hits: Floats, trials: Floats, chance: float) -> Estimate:
+def rate_over_people(hits: Numbers, trials: Numbers, chance: float) -> Estimate:
     """The pooled rate of each person's `hits` in their `trials`.
 
     Where nobody or everybody scores, the bootstrap has no width, so the interval is widened to the

@@ -5,7 +5,6 @@ shoulder. They apply in that order. Vectors here are in Unity's axes: x right, y
 """
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from gazeveil.core.arrays import Floats
 
@@ -37,6 +36,8 @@ def head_from_unity_euler(xyz_deg: Floats) -> Floats:
 
 def head_from_unity_quaternion(xyzw: Floats) -> Floats:
     """(n, 4) Unity rotations as (n, 3) yaw, pitch and roll. A missing or zero row stays missing."""
+    from scipy.spatial.transform import Rotation  # Slow to import, and most files need no rotation.
+
     known = np.linalg.norm(xyzw, axis=1) > 0
     head = np.full((len(xyzw), 3), np.nan)
     head[known] = Rotation.from_quat(xyzw[known]).as_euler("YXZ", degrees=True) * _UNITY_SIGNS
@@ -45,6 +46,8 @@ def head_from_unity_quaternion(xyzw: Floats) -> Floats:
 
 def gaze_in_head_deg(world: Floats, head_deg: Floats) -> tuple[Floats, Floats]:
     """Yaw and pitch within the head, of (n, 3) world directions seen from (n, 3) head angles."""
+    from scipy.spatial.transform import Rotation
+
     known = np.isfinite(head_deg).all(axis=1)
     local = np.full(world.shape, np.nan)
     heads = Rotation.from_euler("YXZ", head_deg[known] * _UNITY_SIGNS, degrees=True)

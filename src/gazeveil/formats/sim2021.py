@@ -4,6 +4,7 @@ This is the layout at 1 Hz. `meta_data.csv` lists rated segments of 30 s, each w
 skin and a heart file. A row is a one-second mean, into which the tracker's invalid marks were averaged.
 """
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -88,7 +89,7 @@ def _head(table: Table) -> dict[str, Floats]:
     return frames.head_channels(frames.head_from_unity_quaternion(rotation))
 
 
-_KINDS = {
+_KINDS: dict[str, Callable[[Table], dict[str, Floats]]] = {
     "eye": _eye,
     "head": _head,
     "eda": lambda table: {"eda_us": table.numbers("EDA")},

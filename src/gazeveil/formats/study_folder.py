@@ -12,6 +12,8 @@ from gazeveil.formats.text import Table, find_column, read_table
 
 #: A file of this name marks a folder's data as simulated.
 SIMULATED_MARK = "SIMULATED.txt"
+# How R, pandas and spreadsheets write an empty label. "none" is a real one.
+_UNKNOWN = ["NA", "N/A", "n/a", "NaN", "nan", "#N/A"]
 _FIELD = re.compile(r"\{([A-Za-z_]\w*)\}")
 
 
@@ -67,7 +69,7 @@ def required(table: Table, column: str) -> pl.Series:
 
 def index_of(table: Table, columns: list[str]) -> pl.DataFrame:
     """`participant` and the given columns as text, with the structural ones under their usual names."""
-    text = {find_column(STRUCTURE, column) or column: table.text(column) for column in columns}
+    text = {find_column(STRUCTURE, column) or column: table.text(column).replace(_UNKNOWN, None) for column in columns}
     return pl.DataFrame(text | {"participant": required(table, "participant")})
 
 

@@ -1,6 +1,7 @@
 """Tables in CSV or Parquet, as people and spreadsheets save them."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -93,9 +94,10 @@ class Table:
         commas = text.str.contains(",", literal=True).fill_null(False)
         grouped = text.str.contains(_GROUPED).fill_null(False)
         points = text.str.contains(".", literal=True).any()
-        if not wrong.any() and (commas == grouped).all() and (points or not self.decimal_comma):
-            wrong = grouped
-            reason = "could be a decimal or thousands. Save the file without thousands separators"
+        if not wrong.any() and points and commas.any():
+            wrong, reason = commas, "has a comma, and the column has both marks. Save it without thousands separators"
+        elif not wrong.any() and (commas == grouped).all() and not self.decimal_comma:
+            wrong, reason = grouped, "could be a decimal or thousands. Save the file without thousands separators"
         if wrong.any():
             row = int(wrong.arg_true()[0])
             raise InputError(f"{self.name}, line {self.lines[row]}: {text[row][:40]!r} in {column} {reason}.")
@@ -115,9 +117,11 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """In any of the encodings that editors and spreadsheets write."""
+    """In the first that fits of the encodings that editors and spreadsheets write."""
     encodings = ["utf_8", "utf_16", "cp1252"]
-    return str(charset_normalizer.from_bytes(read_bytes(path), cp_isolation=encodings, threshold=9).best() or "")
+    readings = charset_normalizer.from_bytes(read_bytes(path), cp_isolation=encodings, threshold=9)
+    text = min(readings, key=lambda reading: encodings.index(reading.encoding), default="")
+    return io.StringIO(str(text), newline=None).read()
 
 
 def read_table(
@@ -149,7 +153,7 @@ def _delimited(path: Path, text: str, keys: Collection[str], remedy: str) -> Tab
     wanted = set(map(_key, keys))
     for number, line in enumerate(lines):
         for separator in ",;\t|":
-            names = next(csv.reader([line.strip("\r")], delimiter=separator, skipinitialspace=True), [])
+            names = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             if wanted & set(map(_key, names)):
                 return _parse(path, text, number, separator, [name.strip() for name in names])
     raise _headless(path, keys, re.split(r"[,;\t|]", lines[0].strip()), remedy)
@@ -171,6 +175,7 @@ def _parse(path: Path, text: str, header: int, separator: str, names: list[str])
         schema=schema,
         truncate_ragged_lines=True,
         missing_columns="insert",
+        extra_columns="ignore",
         raise_if_empty=False,
     )
     lines = pl.int_range(header + 2, header + 2 + cells.height, eager=True)

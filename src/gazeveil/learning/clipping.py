@@ -5,6 +5,7 @@ and one that is not finite enters as zero. Examples come in blocks of a fixed si
 blocks is a run-time value, so one compilation serves every fold and every sampled batch.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -32,6 +33,10 @@ class Blocks(NamedTuple):
     used: int
 
 
+# A GPU's default matrix products round to about 1e-3, which would let a gradient past its bound.
+_in_full_precision: Callable[[Callable[..., Params]], Callable[..., Params]] = jax.default_matmul_precision("highest")
+
+
 def _factor(squared_norm: Array, clip: float) -> Array:
     return jnp.where(jnp.isfinite(squared_norm), BOUND / jnp.maximum(jnp.sqrt(squared_norm), clip), 0)
 
@@ -41,7 +46,7 @@ def _finite(x: Array) -> Array:
 
 
 @partial(jax.jit, static_argnums=0)
-@jax.default_matmul_precision("highest")
+@_in_full_precision
 def sum_over_participants(
     network: Network, params: Params, x: Array, labels: Array, blocks: Blocks, clip: float
 ) -> Params:
@@ -66,7 +71,7 @@ def sum_over_participants(
 
 
 @partial(jax.jit, static_argnums=0)
-@jax.default_matmul_precision("highest")
+@_in_full_precision
 def sum_over_windows(network: Network, params: Params, x: Array, labels: Array, blocks: Blocks, clip: float) -> Params:
     """One backward pass gives both the norms and the sum (book-keeping; Bu et al., 2023)."""
     shapes = Tape(params)

@@ -1,7 +1,8 @@
 """DP-SGD (Abadi et al., 2016), with a participant or a window as the unit.
 
-Nothing here depends on how many units there are. The optimisers do not care about the gradient's
-scale, so the noisy sum is divided by the constant 1, and steps and sampling rates are fixed.
+Nothing here depends on how many units there are. A step has a set length in the direction of the noisy
+sum, so that sum is divided by the constant 1, and steps and sampling rates are fixed. When noise
+dominates, the signal's share of a step shrinks with it, so one schedule serves every ε.
 """
 
 from dataclasses import dataclass
@@ -21,7 +22,6 @@ from gazeveil.networks.layers import Network, Params
 from gazeveil.privacy.budget import Budget
 
 GRADIENTS = "training"
-_BLOCK = 16
 # A participant's gradient is in effect normalised: with few people, each must use all their weight.
 _CLIP = {"participant": 0.01, "window": 1.0}
 
@@ -30,15 +30,12 @@ _CLIP = {"participant": 0.01, "window": 1.0}
 class Descent:
     steps: int
     sampling_rate: float
-    #: The first step's length, or Adam's rate.
+    #: The first step's length. The last is a quarter as long.
     rate: float
-    adam: bool
 
     @property
     def optimiser(self) -> Any:
         schedule = optax.linear_schedule(self.rate, 0.25 * self.rate, self.steps)
-        if self.adam:
-            return optax.adam(schedule)
         return optax.chain(optax.normalize_by_update_norm(), optax.sgd(schedule))
 
 
@@ -74,8 +71,10 @@ def train(
     return params
 
 
-def pack(units: list[Ints], labels: Ints, class_weights: Floats, per_window: bool, size: int = _BLOCK) -> Blocks:
+def pack(units: list[Ints], labels: Ints, class_weights: Floats, per_window: bool) -> Blocks:
     """Lays units out in blocks. Each of a participant's classes weighs the same within their gradient."""
+    # Small blocks stay in the processor's cache.
+    size = 8 if per_window else 16
     groups = [np.concatenate(units)] if per_window and units else units
     needed = sum(-(-len(group) // size) for group in groups)
     # Room in powers of two keeps the shapes, and so the compiled code, the same from call to call.

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from gazeveil.core.arrays import Bools, Floats
+from gazeveil.core.arrays import Bools, Floats, Ints
 from gazeveil.core.estimate import Estimate, over_people
 from gazeveil.core.observations import Observations
 from gazeveil.learning.fitting import Privacy, Task, fit
@@ -26,6 +26,8 @@ class Accuracy:
     counts: Floats
     #: The balanced accuracy of each repeat of the whole cross-validation.
     repeats: tuple[float, ...]
+    #: The model's own answer for each observation when it was held out, before any release.
+    answers: Ints
 
     @property
     def balanced(self) -> Estimate:
@@ -66,10 +68,12 @@ def cross_validate(
     repeats = 1 if privacy is None else DRAWS if task.model == "compact" else -(-DRAWS // folds)
     draws = -(-DRAWS // repeats)
     counts: dict[Release, Floats] = defaultdict(lambda: np.zeros((repeats, data.people, task.classes, task.classes)))
+    own_answers = np.zeros(len(data), int)
     for repeat in range(repeats):
         for test in held_out_sets(data, folds, split, rng):
             model = fit(task, ~test, privacy, noise)
             seen = model.see(data.values[test], data.empty[test])
+            own_answers[test] = seen.answers
             for name, epsilon in releases:
                 policy = model.policy(name, epsilon or 0, delta)
                 for _ in range(draws):
@@ -80,6 +84,6 @@ def cross_validate(
                         1 / draws,
                     )
     return {
-        release: Accuracy(each.mean(axis=0), tuple(_balanced(each.sum(axis=1)).tolist()))
+        release: Accuracy(each.mean(axis=0), tuple(_balanced(each.sum(axis=1)).tolist()), own_answers)
         for release, each in counts.items()
     }

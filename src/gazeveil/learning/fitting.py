@@ -25,6 +25,13 @@ from gazeveil.privacy.noise import Noise
 
 BALANCE = Query("balancing classes", 0.02)
 PROFILE = Query("placing the bins of focused", 0.8)
+# Per participant, then per window. A larger model needs longer steps to move as far in a useful direction.
+_DESCENTS = {
+    "compact": (Descent(24, 1.0, 1.1), Descent(24, 1.0, 1.1)),
+    "cnn": (Descent(20, 1.0, 7.0), Descent(80, 0.25, 2.3)),
+    "lstm": (Descent(20, 1.0, 14.0), Descent(80, 0.25, 4.5)),
+    "transformer": (Descent(20, 1.0, 2.3), Descent(80, 0.25, 1.5)),
+}
 _COMPACT = Schedule(rate=0.02, prior=10.0, batch=256, epochs=100, patience=15)
 
 
@@ -42,6 +49,8 @@ class Task:
     #: Which columns are known to carry identity.
     traits: Bools | None = None
     seed: int = 0
+    #: Replaces the model's own schedule of private steps.
+    descent: Descent | None = None
 
 
 @dataclass(frozen=True)
@@ -87,12 +96,7 @@ def _fit_plain(task: Task, rows: Ints) -> Trained:
 
 def plan(task: Task, privacy: Privacy) -> tuple[Descent, tuple[Query, ...]]:
     """Every question that a private model asks of the data. It depends on the schema alone."""
-    if task.model == "compact":
-        descent = Descent(24, 1.0, 1.1, adam=False)
-    elif privacy.guarantee.unit == "window":
-        descent = Descent(160, 0.125, 0.002, adam=True)
-    else:
-        descent = Descent(20, 1.0, 0.004, adam=True)
+    descent = task.descent or _DESCENTS[task.model][privacy.guarantee.unit == "window"]
     others = (*(() if task.public else private_scaling.PLAN), BALANCE)
     share = 1 - sum(query.share for query in others)
     gradients = Query(dpsgd.GRADIENTS, share, descent.steps, descent.sampling_rate)

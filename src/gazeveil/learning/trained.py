@@ -56,11 +56,19 @@ class Trained:
             case "uniform":
                 return Noised(name=name, epsilon=epsilon, delta=delta)
             case "selective":
-                return Noised(name=name, epsilon=epsilon, delta=delta, only=tuple(self.ranking.top_quarter.tolist()))
+                return self._selective(epsilon, delta)
             case "focused":
                 return self._focused(epsilon)
             case "answer":
                 return Answer(classes=self.classes, epsilon=epsilon)
+
+    def _selective(self, epsilon: float, delta: float) -> Noised:
+        only, rows = self.ranking.top_quarter, self.probes.reshape(-1, self.probes.shape[2])
+        raw = np.column_stack([np.delete(rows, only, axis=1), np.ones(len(rows))])
+        guesses = np.linalg.solve(raw.T @ raw + np.eye(raw.shape[1]), raw.T @ rows[:, only]).T
+        return Noised(
+            name="selective", epsilon=epsilon, delta=delta, only=only.tolist(), guesses=guesses.round(4).tolist()
+        )
 
     def _focused(self, epsilon: float) -> Focused:
         if self.profile is None:

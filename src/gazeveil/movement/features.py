@@ -38,7 +38,7 @@ class Featuriser:
         found: dict[str, bool] = {}
         jax.eval_shape(
             lambda window: found.update((m.name, m.trait) for m in self._measures(window)),
-            jax.ShapeDtypeStruct(self.windowing.shape, jnp.float32),
+            np.zeros(self.windowing.shape, np.float32),
         )
         return found
 
@@ -60,7 +60,7 @@ class Featuriser:
             parts.append(values)
         values = jnp.concatenate(parts).T
         logarithmic = np.array([m.floor is not None and m.statistic != "typical" for m in found])
-        scaled = values / np.float32([m.unit for m in found])
+        scaled = values / np.array([m.unit for m in found], np.float32)
         return jnp.where(logarithmic, jnp.log(values + _floors(found)), scaled)
 
     @cached_property
@@ -100,6 +100,6 @@ def _statistic(statistic: Statistic, x: Array, alike: Sequence[Measure]) -> Arra
     if statistic == "spread":
         return jnp.sqrt(_mean(centred * centred))
     # The least-squares change over the whole window.
-    time = np.linspace(0, 1, x.shape[-1], dtype=np.float32) + 0 * x
+    time = 0 * x + np.linspace(0, 1, x.shape[-1], dtype=np.float32)
     time = time - _mean(time)[..., None]
     return _mean(centred * time) / _mean(time * time)

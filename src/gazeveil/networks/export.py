@@ -13,7 +13,6 @@ import jax
 import numpy as np
 import onnx
 from jax import Array
-from jax.extend.core import Literal
 from onnx import helper, numpy_helper
 
 OPSET = 15
@@ -73,14 +72,14 @@ class _Graph:
         known = dict(zip([*jaxpr.constvars, *jaxpr.invars], [*closed.consts, *inputs], strict=True))
 
         def read(var: Any) -> Any:
-            return np.asarray(var.val, var.aval.dtype) if isinstance(var, Literal) else known[var]
+            return np.asarray(var.val, var.aval.dtype) if hasattr(var, "val") else known[var]
 
-        needed = {var for var in jaxpr.outvars if not isinstance(var, Literal)}
+        needed = {var for var in jaxpr.outvars if not hasattr(var, "val")}
         live = []
         for equation in reversed(jaxpr.eqns):
             if needed.intersection(equation.outvars):
                 live.append(equation)
-                needed.update(var for var in equation.invars if not isinstance(var, Literal))
+                needed.update(var for var in equation.invars if not hasattr(var, "val"))
         for equation in reversed(live):
             results = self._convert(equation, [read(var) for var in equation.invars])
             known.update(zip(equation.outvars, results, strict=True))

@@ -13,6 +13,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from gazeveil.networks.recurrence import lstm_states
+
 #: A (weights, bias) pair per layer.
 Params = dict[str, tuple[Any, Any]]
 
@@ -58,7 +60,7 @@ class Tape:
         weights, bias = self._weights(name, x.shape[-1] + width, 4 * width, gain=2.0)
         tap = self._tapped(name, jnp.zeros((len(x), 4 * width)))
         # Forget gates start open.
-        hidden: Array = lstm_states(x, weights, bias + np.repeat(np.float32([0, 0, 1, 0]), width), tap)
+        hidden: Array = lstm_states(x, weights, bias + np.repeat(np.array([0, 0, 1, 0], np.float32), width), tap)
         self.inputs[name] = jnp.concatenate([x, jnp.pad(hidden[:-1], ((1, 0), (0, 0)))], axis=1)
         return hidden
 
@@ -71,21 +73,6 @@ class Tape:
 
 #: From a tape and one example to its output. It must be hashable, as compiled code is kept under it.
 Network = Callable[[Tape, Array], Array]
-
-
-@jax.jit
-def lstm_states(x: Array, weights: Array, bias: Array, tap: Array) -> Array:
-    """Gates are in ONNX's order: input, output, forget, cell. The exporter knows this function by name."""
-    channels, width = x.shape[1], weights.shape[1] // 4
-
-    def step(state: tuple[Array, Array], driven: Array) -> tuple[tuple[Array, Array], Array]:
-        hidden, cell = state
-        entry, exit_, forget, candidate = jnp.split(driven + hidden @ weights[channels:], 4)
-        cell = jax.nn.sigmoid(forget) * cell + jax.nn.sigmoid(entry) * jnp.tanh(candidate)
-        hidden = jax.nn.sigmoid(exit_) * jnp.tanh(cell)
-        return (hidden, cell), hidden
-
-    return jax.lax.scan(step, (jnp.zeros(width), jnp.zeros(width)), x @ weights[:channels] + bias + tap)[1]
 
 
 def normalise(x: Array) -> Array:
@@ -103,5 +90,5 @@ def softmax(x: Array) -> Array:
 def initial_params(network: Network, shape: tuple[int, ...], seed: int) -> Params:
     """Weights for examples of `shape`."""
     tape = Tape({}, initialiser=np.random.default_rng(seed))
-    jax.eval_shape(lambda x: network(tape, x), jax.ShapeDtypeStruct(shape, jnp.float32))
+    jax.eval_shape(lambda x: network(tape, x), np.zeros(shape, np.float32))
     return tape.params

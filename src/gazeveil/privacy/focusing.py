@@ -51,6 +51,9 @@ def design(profile: Profile, epsilon: float) -> Focused:
         if cuts and accuracy(best) < accuracy(cuts) + _LEAST_GAIN:
             break
         cuts = best
+    # An early cut may have been made redundant by later ones.
+    while len(cuts) > 1 and accuracy(best := max((cuts - {cut} for cut in cuts), key=accuracy)) >= accuracy(cuts):
+        cuts = best
     return Focused(
         epsilon=epsilon,
         cuts={int(profile.columns[c]): tuple(EDGES[np.array(e) - 1]) for c, e in _grouped(cuts).items()},

@@ -96,6 +96,8 @@ class Noised(_Features):
     epsilon: Epsilon
     delta: Delta
     only: tuple[NonNegativeInt, ...] | None = None
+    #: For each column in `only`, its regression on the columns that leave raw, then an intercept.
+    guesses: tuple[tuple[float, ...], ...] = ()
 
     @property
     def guarantee(self) -> Guarantee:
@@ -119,7 +121,12 @@ class Noised(_Features):
         """The model on the best linear estimate of each noised feature, which the noise would swamp."""
         values = released.values.copy()
         columns, sigma = self._noised(values)
-        values[:, :, columns] *= _INPUT_VARIANCE / (_INPUT_VARIANCE + sigma**2)
+        guess = np.zeros(())
+        if self.guesses:
+            weights = np.array(self.guesses).T
+            guess = np.delete(values, columns, axis=2) @ weights[:-1] + weights[-1]
+        trust = _INPUT_VARIANCE / (_INPUT_VARIANCE + sigma**2)
+        values[:, :, columns] = guess + trust * (values[:, :, columns] - guess)
         return np.asarray(classify(values).argmax(axis=1))
 
 
@@ -147,7 +154,7 @@ class _Choice(_Policy):
         return Released(noise.respond(truths, self.choices, self.epsilon).astype(float), self.guarantee)
 
     def signal(self, released: Released) -> Floats:
-        return (released.values[:, None, None] == np.arange(self.choices)).astype(float)
+        return np.asarray(released.values[:, None, None] == np.arange(self.choices), float)
 
 
 class Answer(_Choice):
@@ -196,7 +203,7 @@ class Focused(_Choice):
         return np.asarray(np.ravel_multi_index(bins, self._shape))
 
     def answers(self, released: Released, classify: Classifier) -> Ints:
-        return np.array(self.decode)[released.values.astype(int)]
+        return np.take(self.decode, released.values.astype(int))
 
     def columns(self, released: Released, names: Sequence[str]) -> dict[str, Floats]:
         bins = np.unravel_index(released.values.astype(int), self._shape)

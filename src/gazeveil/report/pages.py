@@ -5,7 +5,8 @@ from typing import Any
 
 import jinja2
 
-from gazeveil.core.guarantee import LEVELS
+from gazeveil.core.guarantee import LEVELS, Level
+from gazeveil.privacy.policies import PolicyName
 from gazeveil.report import figures, summary
 from gazeveil.report.findings import AuditFindings, StudyFindings
 
@@ -24,8 +25,8 @@ def _render(template: str, **values: Any) -> bytes:
 def study_page(findings: StudyFindings) -> bytes:
     manifest = findings.manifest
     model, private = manifest.architecture, manifest.guarantees.training is not None
-    level = "low" if "low" in findings.shipped else "off"
-    policies = ("uniform", "selective", "focused", "answer")
+    level: Level = "low" if "low" in findings.shipped else "off"
+    policies: tuple[PolicyName, ...] = ("uniform", "selective", "focused", "answer")
     return _render(
         "study.html",
         f=findings,
@@ -37,9 +38,9 @@ def study_page(findings: StudyFindings) -> bytes:
         confusions={
             "Without privacy": findings.row(model, False, "none"),
             f"The bundle at level {level}": findings.shipped[level],
-        },  # type: ignore[index]
+        },
         releases={"raw data": findings.cohort.identification}
-        | {f"{policy}, ε = 5": findings.row(model, private, policy, 5.0).identification for policy in policies},  # type: ignore[arg-type]
+        | {f"{policy}, ε = 5": findings.row(model, private, policy, 5.0).identification for policy in policies},
     )
 
 

@@ -22,7 +22,7 @@ def ride(person: Person, stage_s: float, rng: np.random.Generator) -> Recording:
     """One ride, which passes through the four severities in `stage_s` each."""
     time_s = np.arange(round(len(SEVERITIES) * stage_s * _RATE_HZ)) / _RATE_HZ
     # A rating is coarse: the state behind it lies somewhere around the level that was named.
-    stages = np.linspace(0, 1, len(SEVERITIES)) + rng.normal(0, 0.04, len(SEVERITIES))
+    stages = np.linspace(0, 1, len(SEVERITIES)) + rng.normal(0, 0.07, len(SEVERITIES))
     sickness = stages[(time_s // stage_s).astype(int)]
     track = 1 + 0.4 * np.sin(2 * np.pi * (time_s / 17 + rng.random()))
     behaviour = Behaviour(

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -50,6 +50,9 @@ class Experiment:
         """What an application receives for everybody's windows. One model serves all, as a bundle does."""
         data, policy = self.design.task.data, self.policies[release]
         seen = self.model.see(data.values, data.empty)
+        if self.design.privacy is None:
+            # It has memorised its own people, and would hide the personal errors that a new wearer gets.
+            seen = replace(seen, answers=self.accuracies[release].answers)
         return lambda: policy.signal(policy.release(seen, noise))
 
 

@@ -1,6 +1,7 @@
 """A study's text columns as classes."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,7 @@ from gazeveil.attacks.attributes import Attribute
 from gazeveil.core.arrays import Ints
 from gazeveil.core.errors import InputError, listing
 from gazeveil.core.study import Study
-from gazeveil.formats.text import Table, find_column
+from gazeveil.formats.text import find_column
 
 MAX_CLASSES = 20
 # Words that have an order of their own keep it in tables and figures.
@@ -27,25 +28,29 @@ def label_column(study: Study, label: str) -> str:
 
 def classify(study: Study, column: str, bins: Sequence[float]) -> tuple[tuple[str, ...], Ints]:
     """The classes that occur, and each row's class, or -1 where the label is empty."""
-    table = Table.of(f"The labels of {study.name}", study.index)
-    text = table.text(column)
+    text = study.index[column].cast(pl.String)
+    numbers = text.str.replace(",", ".").cast(pl.Float64, strict=False)
+    words = text.filter(numbers.is_null()).drop_nulls().unique().sort()
     if bins:
+        if len(words):
+            raise InputError(
+                f"In {study.name}, {column} has values that are not numbers: {listing(words)}. "
+                "--bins cuts a score: leave it out, or empty those cells."
+            )
         edges = sorted(bins)
-        scores = table.numbers(column)
-        middle = [f"over {low:g} up to {high:g}" for low, high in zip(edges, edges[1:], strict=False)]
+        scores = numbers.to_numpy()
+        middle = [f"over {low:g} up to {high:g}" for low, high in pairwise(edges)]
         names = [f"up to {edges[0]:g}", *middle, f"over {edges[-1]:g}"]
         text = pl.Series([None if np.isnan(s) else names[np.searchsorted(edges, s)] for s in scores], dtype=pl.String)
         classes = [name for name in names if name in text]
+    elif len(words):
+        classes = sorted(text.drop_nulls().unique())
+        if all(name.lower() in _ORDINAL for name in classes):
+            classes.sort(key=lambda name: _ORDINAL.index(name.lower()))
     else:
-        numbers = text.str.replace(",", ".").cast(pl.Float64, strict=False)
-        if numbers.null_count() == text.null_count():
-            # 1 and 1.0 are one class.
-            text = pl.Series([None if number is None else f"{number:g}" for number in numbers], dtype=pl.String)
-            classes = sorted(text.drop_nulls().unique(), key=float)
-        else:
-            classes = sorted(text.drop_nulls().unique())
-            if all(name.lower() in _ORDINAL for name in classes):
-                classes.sort(key=lambda name: _ORDINAL.index(name.lower()))
+        # 1 and 1.0 are one class.
+        text = pl.Series([None if n is None else f"{n:.12g}" for n in numbers.fill_nan(None)], dtype=pl.String)
+        classes = sorted(text.drop_nulls().unique(), key=float)
     codes = {name: code for code, name in enumerate(classes)}
     return tuple(classes), np.array([codes.get(value, -1) for value in text])
 
