@@ -31,8 +31,9 @@ def test_calibrated_attacks_see_through_windows_of_unequal_difficulty(rng):
 
 
 def test_nothing_is_found_where_nothing_leaks(rng):
-    auc = attack(rng, 0).participant.auc
-    assert 0.5 == auc.low <= auc.value < 0.57
+    aucs = [attack(rng, 0).participant.auc for _ in range(20)]
+    assert 0.5 <= np.mean([auc.value for auc in aucs]) < 0.54
+    assert sum(auc.above_chance for auc in aucs) <= 2
 
 
 def test_an_attack_that_is_reliably_wrong_is_not_privacy(rng):

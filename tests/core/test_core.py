@@ -67,4 +67,4 @@ def test_intervals_cover_the_truth_when_people_differ(rng):
 
 
 def test_no_hits_still_leave_doubt():
-    assert rate_over_people(np.zeros(10), np.full(10, 3), 0.1).high == pytest.approx(0.1)
+    assert rate_over_people(np.zeros(10), np.full(10, 3), 0.1).high == pytest.approx(0.1157, abs=1e-4)

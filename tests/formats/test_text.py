@@ -44,6 +44,12 @@ def test_a_file_as_people_save_it_gives_the_clean_result(tmp_path, content):
     assert (table.columns, table.rows()) == (["time_s", "gaze_yaw_deg", "left_pupil_mm"], EXPECTED)
 
 
+@pytest.mark.parametrize("cells", [("1,234.5", "980"), ("1.234,5", "980,0"), ("1\xa0234,5", "980")])
+def test_thousands_separators_are_read_where_they_are_plain(tmp_path, cells):
+    recording = read(tmp_path, "time_s\tgaze_x_px\n0\t{}\n1\t{}\n".format(*cells))
+    assert recording.channels["gaze_x_px"].tolist() == [1234.5, 980]
+
+
 def test_parquet_is_read_the_same(tmp_path):
     pl.read_csv(CLEAN.encode()).write_parquet(tmp_path / "ride.parquet")
     assert read_recording(tmp_path / "ride.parquet").to_polars().rows() == EXPECTED
@@ -58,7 +64,8 @@ def test_parquet_is_read_the_same(tmp_path):
         (CLEAN.replace("3.5", "3.5mm"), "line 3: '3.5mm' in left_pupil_mm is not a number"),
         (CLEAN.replace(".", ","), "line 2, has more cells"),
         ('time_s,gaze_x_px\n0,"1,234"\n1,980\n', "line 2: '1,234' in gaze_x_px could be a decimal or thousands"),
-        ("time_s;gaze_x_px\n0;1.234\n1;9,5\n", "both"),
+        ("time_s;gaze_x_px\n0,5;1.234\n1;980\n", "could be a decimal or thousands"),
+        ("time_s;gaze_x_px\n0;1.25\n1;9,5\n", "like the rest of its column"),
         ("time_s,x,X\n0,1,2\n", "twice"),
         ("time_s," + ",".join(map(str, range(3000))) + "\n0\n", "limit"),
     ],

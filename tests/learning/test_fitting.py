@@ -39,6 +39,14 @@ def test_labels_that_belong_to_people_are_learnt_only_by_a_random_split(observe,
     assert accuracy(task, None, noise, split="random").value > 0.85
 
 
+def test_labels_given_to_people_at_random_stay_at_chance_under_privacy(observe, noise):
+    data = observe(people=14, signal=0)
+    data = replace(data, label=data.person % 2)
+    found = cross_validate(bounded(data), PRIVATE, [("none", None)], 1e-5, 10, "person", noise)
+    assert found["none", None].balanced.value == pytest.approx(0.5, abs=0.15)
+    assert all(len(set(data.label[test])) == 2 for test in held_out_sets(data, 10, "person", np.random.default_rng(0)))
+
+
 def test_nobody_is_on_both_sides_and_everybody_is_tested_once(observe, rng):
     data = observe()
     tests = list(held_out_sets(data, 5, "person", rng))

@@ -39,13 +39,21 @@ def test_two_eyes_give_a_gaze():
     assert (Windowing(("gaze_yaw_deg",), 30, 1).cut(recording, np.zeros(1)) == 3).all()
 
 
-@given(st.integers(0, 1000), st.sampled_from(["gaze_yaw_deg", "eda_us"]))
+@given(st.integers(0, 1000), st.sampled_from(["left_yaw_deg", "eda_us"]))
 def test_a_window_depends_on_its_own_samples_alone(seed, channel):
     rng = np.random.default_rng(seed)
     time_s = np.sort(rng.uniform(0, 3, rng.integers(2, 200)))
     values = np.where(rng.random(len(time_s)) < 0.2, np.nan, rng.uniform(0, 50, len(time_s)))
     others = np.where((time_s < 1) | (time_s >= 2), rng.choice([np.nan, 7.0], len(time_s)), values)
     np.testing.assert_array_equal(cut(time_s, [1.0], **{channel: values}), cut(time_s, [1.0], **{channel: others}))
+
+
+def test_one_eye_stands_in_whatever_the_other_does_in_other_windows():
+    time_s = np.arange(60) / 30
+    recording = Recording(
+        "r", time_s, {"left_yaw_deg": 0 * time_s + 4, "right_yaw_deg": np.where(time_s < 1, np.nan, 2)}
+    )
+    assert Windowing(("gaze_yaw_deg",), 30, 1).cut(recording, np.arange(2.0)).mean(axis=(1, 2)).tolist() == [4, 3]
 
 
 def test_a_gap_makes_an_empty_window():

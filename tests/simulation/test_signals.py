@@ -12,8 +12,8 @@ from gazeveil.simulation.signals import simulate
 def test_signals_stay_within_physical_ranges(rng):
     for _ in range(20):
         recording = simulate(Person.draw(rng), Behaviour.draw(rng), 20, 60, rng)
-        for name, values in clean(recording, recording.channels).items():
-            np.testing.assert_array_equal(values, recording.channels[name], name)
+        for name, values in recording.channels.items():
+            np.testing.assert_array_equal(clean(recording, name), values, name)
             assert np.isfinite(values).mean() > 0.6
 
 

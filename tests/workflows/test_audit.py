@@ -32,6 +32,11 @@ def test_an_audit_needs_no_label_and_finds_the_columns_that_identify(feature_tab
     assert "no repeated sessions" in (tmp_path / "report.html").read_text("utf-8")
 
 
+def test_with_one_row_each_a_release_is_linked_to_that_row(rng):
+    results = gazeveil.audit(pl.DataFrame({"participant": range(24), "a": rng.normal(size=24), "b": 1.0})).results
+    assert (results["reidentification_across"], results["raw"]["reidentification_rate"]) == ("itself", 1)
+
+
 @pytest.mark.parametrize("label", [None, "mood"])
 def test_a_model_that_memorised_its_people_is_exposed(feature_table, memoriser, label):
     result = gazeveil.audit(feature_table, model=memoriser, members=MEMBERS, label=label)

@@ -108,6 +108,14 @@ def edit_listing(change):
     return edit
 
 
+def edit_rides(pattern, change):
+    def edit(folder):
+        for path in folder.glob(pattern):
+            change(pl.read_parquet(path.read_bytes())).write_parquet(path)
+
+    return edit
+
+
 @pytest.mark.parametrize(
     ("damage", "options", "reason"),
     [
@@ -122,6 +130,13 @@ def edit_listing(change):
         (None, {"bounds": {"pupil": (1, 9)}}, "--bounds is for a table"),
         (edit_listing(lambda t: t.with_columns(sickness=pl.lit("none"))), {}, "only one class"),
         (edit_listing(lambda t: t.filter(pl.col("participant") < "sim04")), {}, "3 people"),
+        (edit_rides("sim0[123]*", lambda t: t.drop("eda_us")), {}, "without participant sim04.*--channels"),
+        (
+            edit_rides("sim02*", lambda t: t.with_columns(pl.col("left_pupil_mm") * 20)),
+            {},
+            "sim02.*mostly outside 1 to 10",
+        ),
+        (edit_rides("sim02*", lambda t: t.gather_every(6)), {}, "sim02.*10 Hz"),
         (lambda f: (f / "sim02_ride1.parquet").unlink(), {}, "sim02_ride1.parquet"),
         (lambda f: (f / "sim02_ride1.parquet").write_bytes(b""), {}, "sim02_ride1.parquet is empty"),
         (lambda f: shutil.copy(f / "sim01_ride1.parquet", f / "sim02_ride1.parquet"), {}, "same recording"),

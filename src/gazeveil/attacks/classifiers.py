@@ -70,5 +70,7 @@ def forest(gallery: Floats, who: Ints, classes: int) -> Scorer:
     trees = ExtraTreesClassifier(
         60 if len(gallery) > 400 else 150, min_samples_leaf=leaf, class_weight="balanced", random_state=0
     )
-    trees.fit(gallery, who)
+    # With a single row per class, scikit-learn would warn that this looks like regression.
+    rows = np.resize(np.arange(len(who)), len(who) * (1 if len(who) >= 2 * classes else 2))
+    trees.fit(gallery[rows], who[rows])
     return lambda x: np.log(trees.predict_proba(x) + 0.3 / classes)

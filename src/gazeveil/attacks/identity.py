@@ -29,7 +29,7 @@ ATTACKERS: dict[str, Attacker] = {
 }
 #: One release of every observation, as (n, steps, columns).
 View = Callable[[], Floats]
-Across = Literal["sessions", "recordings", "halves"]
+Across = Literal["sessions", "recordings", "halves", "itself"]
 _SPLITS, _PROBE_DRAWS, _RAW_COPIES, _MOST_PER_PERSON = 3, 4, 3, 300
 
 
@@ -44,18 +44,24 @@ class Trials:
 
     @classmethod
     def of(cls, data: Observations) -> "Trials":
-        """Across sessions if most people have two, else recordings, else the halves of a recording."""
+        """Across sessions if most people have two, else recordings, else the halves of a recording.
+
+        Where nobody has two observations, a release can only be linked to the observation itself.
+        """
         kinds: dict[Across, Ints] = {"sessions": data.session, "recordings": _aligned_recordings(data)}
         for across, keys in kinds.items():
             place = _places(data, keys)
             if np.mean([place[data.person == person].max() > 0 for person in range(data.people)]) >= 0.5:
                 return cls(data, across, place)
         order = _places(data, np.arange(len(data)))
-        return cls(data, "halves", 2 * order // np.bincount(data.person)[data.person])
+        halves = cls(data, "halves", 2 * order // np.bincount(data.person)[data.person])
+        return halves if halves.probes else cls(data, "itself", 0 * order)
 
     @cached_property
     def probes(self) -> tuple[Bools, ...]:
         """Nobody is probed without something left in the gallery."""
+        if self.across == "itself":
+            return (~self.data.empty,)
         data, splits = self.data, [self.place % _SPLITS == split for split in range(_SPLITS)]
         left = [np.bincount(data.person[data.usable(~probed)], minlength=data.people) for probed in splits]
         kept = [probed & (count > 0)[data.person] for probed, count in zip(splits, left, strict=True)]
@@ -71,7 +77,7 @@ class Trials:
         return x
 
     def gallery(self, probed: Bools) -> Ints:
-        rows = np.random.default_rng(0).permutation(self.data.usable(~probed))
+        rows = np.random.default_rng(0).permutation(self.data.usable(~probed | (self.across == "itself")))
         own = [rows[self.data.person[rows] == person][:_MOST_PER_PERSON] for person in range(self.data.people)]
         return np.concatenate(own)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, logsumexp
-from scipy.stats import rankdata
+from scipy.stats import rankdata, t
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
@@ -140,6 +140,16 @@ def _wins(scores: Floats, person: Ints, inside: Bools) -> Floats:
     return wins
 
 
+def _with_luck_of_training(auc: Estimate, scores: Floats, inside: Bools) -> Estimate:
+    """Widens an interval over people by the variation between pairs of models, and floors it at chance."""
+    pairs = [slice(first, first + 2) for first in range(0, len(scores), 2)]
+    each = [roc_auc_score(inside[pair].ravel(), scores[pair].ravel()) for pair in pairs]
+    margin = t.ppf(0.975, len(each) - 1) * np.std(each, ddof=1) / np.sqrt(len(each)) if len(each) > 1 else 0
+    low, high = auc.value - np.hypot(auc.value - auc.low, margin), auc.value + np.hypot(auc.high - auc.value, margin)
+    value, low, high = np.clip([auc.value, low, high], 0.5, 1).tolist()
+    return Estimate(value, low, high, 0.5)
+
+
 def _separation(scores: Mapping[str, Floats], person: Ints, inside: Bools) -> Separation:
     people = int(person.max()) + 1
     ins, outs = (np.bincount(person, side.sum(axis=0)) for side in (inside, ~inside))
@@ -153,7 +163,7 @@ def _separation(scores: Mapping[str, Floats], person: Ints, inside: Bools) -> Se
 
     def auc(counts: Floats) -> Floats:
         pairs = (counts @ ins) * (counts @ outs)
-        return np.asarray((((counts @ wins) * counts).sum(axis=1) / np.where(pairs > 0, pairs, np.nan)).clip(0.5))
+        return np.asarray(((counts @ wins) * counts).sum(axis=1) / np.where(pairs > 0, pairs, np.nan))
 
     rates = {}
     for rate in FALSE_POSITIVE_RATES:
@@ -162,7 +172,7 @@ def _separation(scores: Mapping[str, Floats], person: Ints, inside: Bools) -> Se
             rates[rate] = rate_over_people(np.bincount(person, found.sum(axis=0)), ins, rate)
     chosen = int(weights.sum(axis=1).argmax())
     return Separation(
-        over_people(auc, people, 0.5),
+        _with_luck_of_training(over_people(auc, people, 0.5), combined, inside),
         list(scores)[chosen % len(scores)] + (", reversed" if chosen >= len(scores) else ""),
         rates,
         {name: float(roc_auc_score(inside.ravel(), each.ravel())) for name, each in scores.items()},

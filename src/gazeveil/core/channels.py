@@ -45,12 +45,12 @@ def describe(name: str) -> Channel:
     return CHANNELS.get(name, _FURTHER)
 
 
-def choose(available: Sequence[str], wanted: Iterable[str]) -> tuple[str, ...]:
+def choose(available: Sequence[str], wanted: Iterable[str], strict: bool = True) -> tuple[str, ...]:
     """The available columns that `wanted` names, in its order: singly or by group, in any letter case."""
     chosen: list[str] = []
     for word in wanted:
         found = [name for name in available if word.lower() in (name.lower(), describe(name).group)]
-        if not found:
+        if strict and not found:
             groups = dict.fromkeys(describe(name).group for name in available)
             raise InputError(
                 f"The data has no channel or group called {word}. Channels: {listing(available, 30)}. "

@@ -45,9 +45,9 @@ def rate_over_people(hits: Numbers, trials: Numbers, chance: float) -> Estimate:
     """The pooled rate of each person's `hits` in their `trials`.
 
     Where nobody or everybody scores, the bootstrap has no width, so the interval is widened to the
-    rule of three on the number of trials.
+    exact binomial one for that many trials.
     """
     hits, trials = hits[trials > 0], trials[trials > 0]
     rate = over_people(lambda weights: weights @ hits / (weights @ trials), len(hits), chance)
-    margin = min(1.0, 3 / float(trials.sum()))
+    margin = 1 - 0.025 ** (1 / float(trials.sum()))
     return Estimate(rate.value, min(rate.low, 1 - margin), max(rate.high, margin), chance)

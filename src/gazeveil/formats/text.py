@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import charset_normalizer
@@ -14,21 +15,21 @@ import polars as pl
 
 from gazeveil.core.arrays import Bools, Floats
 from gazeveil.core.errors import InputError, listing
+from gazeveil.formats import numbers
 
 MAX_FILE_BYTES = 2**31
 MAX_COLUMNS = 2000
 _HEADER_LINES = 50
-_MISSING = ["", "na", "n/a", "nan", "null", "none", "#n/a", "-"]
-_GROUPED = r"^[+-]?[1-9]\d{0,2},\d{3}$"
 
 
+@lru_cache(4 * MAX_COLUMNS)
 def _key(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", name.strip().lower())
+    return re.sub(r"[\s_-]+", "", name.lower())
 
 
-def find_column(names: Iterable[str], wanted: str) -> str | None:
-    """The name that is `wanted` but for letter case, spaces, hyphens and underscores."""
-    return next((name for name in names if _key(name) == _key(wanted)), None)
+def find_column(names: Collection[str], wanted: str) -> str | None:
+    """The name that is `wanted`, or else is so but for letter case, spaces, hyphens and underscores."""
+    return wanted if wanted in names else next((name for name in names if _key(name) == _key(wanted)), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +40,7 @@ class Table:
     cells: pl.DataFrame
     #: The file's line number for each row.
     lines: pl.Series
-    #: A comma in a number can only be a decimal comma.
-    decimal_comma: bool = False
+    decimal_commas: bool = False
 
     @classmethod
     def of(cls, name: str, frame: pl.DataFrame) -> "Table":
@@ -67,41 +67,25 @@ class Table:
 
     def is_numeric(self, column: str) -> bool:
         """Whether most of a column's values are numbers. `numbers` refuses the rest by name."""
-        if self._column(column).dtype.is_numeric():
-            return True
-        text = self.text(column).drop_nulls()
-        text = text.filter(~text.str.to_lowercase().is_in(_MISSING))
-        return bool(text.str.contains(r"^[-+−]?[\d.,][\d.,\s]*([eE][-+]?\d+)?$").sum() >= len(text) / 2)
+        cells = self._column(column)
+        if cells.dtype != pl.String:
+            return cells.dtype.is_numeric()
+        text = numbers.present(cells.drop_nulls().gather_every(1 + len(cells) // 1000)).drop_nulls()
+        return bool(text.str.contains(r"^[-+]?[\d.,]+(e[-+]?\d+)?$").sum() >= len(text) / 2)
 
     def numbers(self, column: str) -> Floats:
         """A column as floats, with NaN where it is empty, marked missing or infinite."""
         cells = self._column(column)
-        plain = cells.dtype.is_numeric() or cells.dtype in (pl.String, pl.Null)
-        values = (cells if plain else cells.cast(pl.String)).cast(pl.Float64, strict=False)
-        if values.null_count() > cells.null_count():
-            values = self._spelled_numbers(column)
-        array = values.to_numpy()
+        try:
+            values = cells if cells.dtype.is_numeric() else numbers.parse(cells.cast(pl.String), self.decimal_commas)
+        except numbers.SpellingError as error:
+            cell = str(cells[error.row]).strip()[:40]
+            raise InputError(f"{self.name}, line {self.lines[error.row]}: {cell!r} in {column} {error}.") from None
+        array = values.cast(pl.Float64).to_numpy()
         return np.where(np.isfinite(array), array, np.nan)
 
     def matrix(self, columns: Iterable[str]) -> Floats:
         return np.stack([self.numbers(column) for column in columns], axis=1)
-
-    def _spelled_numbers(self, column: str) -> pl.Series:
-        text = self.text(column)
-        values = text.str.replace_many([",", "−"], [".", "-"]).cast(pl.Float64, strict=False)
-        wrong = values.is_null() & ~text.str.to_lowercase().is_in(_MISSING).fill_null(True)
-        reason = "is not a number. Write it with digits and one decimal mark, or leave the cell empty"
-        commas = text.str.contains(",", literal=True).fill_null(False)
-        grouped = text.str.contains(_GROUPED).fill_null(False)
-        points = text.str.contains(".", literal=True).any()
-        if not wrong.any() and points and commas.any():
-            wrong, reason = commas, "has a comma, and the column has both marks. Save it without thousands separators"
-        elif not wrong.any() and (commas == grouped).all() and not self.decimal_comma:
-            wrong, reason = grouped, "could be a decimal or thousands. Save the file without thousands separators"
-        if wrong.any():
-            row = int(wrong.arg_true()[0])
-            raise InputError(f"{self.name}, line {self.lines[row]}: {text[row][:40]!r} in {column} {reason}.")
-        return values
 
 
 def read_bytes(path: Path) -> bytes:
@@ -162,7 +146,7 @@ def _delimited(path: Path, text: str, keys: Collection[str], remedy: str) -> Tab
 def _parse(path: Path, text: str, header: int, separator: str, names: list[str]) -> Table:
     if len(names) > MAX_COLUMNS:
         raise InputError(f"{path} has {len(names)} columns, past the limit of {MAX_COLUMNS}. Drop some.")
-    repeated = [key for key, count in Counter(map(_key, filter(None, names))).items() if count > 1]
+    repeated = [key for key, count in Counter(map(str.lower, filter(None, names))).items() if count > 1]
     if repeated:
         raise InputError(f"{path} has the column {repeated[0]} twice. Rename or remove one.")
     # One column more than the header shows rows that have too many cells.
@@ -185,6 +169,8 @@ def _parse(path: Path, text: str, header: int, separator: str, names: list[str])
             f"{path}, line {lines.filter(overfull)[0]}, has more cells than the header's {len(names)}. "
             "If its numbers have decimal commas, save it with semicolons between cells."
         )
-    cells = cells.select(pl.nth(place) for place, name in enumerate(names) if name)
+    cells = cells.select(pl.nth(place) for place, name in enumerate(names) if name and not name.startswith("Unnamed: "))
     filled = cells.select(pl.any_horizontal(pl.all().str.contains(r"\S")).fill_null(False)).to_series()
-    return Table(str(path), cells.filter(filled), lines.filter(filled), decimal_comma=separator == ";")
+    sample = cells.gather_every(1 + cells.height // 1000)
+    commas = separator != "," and any(column.str.contains(r"^\s*[-+]?\d*,\d+\s*$").any() for column in sample)
+    return Table(str(path), cells.filter(filled), lines.filter(filled), commas)

@@ -42,14 +42,27 @@ def _balanced(confusions: Floats) -> Floats:
     return np.asarray(recalls.sum(axis=-1) / (totals > 0).sum(axis=-1))
 
 
+def _one_class_each(data: Observations) -> bool:
+    return len(np.unique([data.person, data.label], axis=1).T) == data.people
+
+
+def fold_count(data: Observations, wanted: int) -> int:
+    """No more than there are people, or people in the rarest class if each has only one."""
+    if _one_class_each(data):
+        return min(wanted, *(len(np.unique(data.person[data.label == label])) for label in np.unique(data.label)))
+    return min(wanted, data.people)
+
+
 def held_out_sets(data: Observations, folds: int, split: Split, rng: np.random.Generator) -> Iterator[Bools]:
-    """Each fold's test observations. People who have the same classes are spread over the folds."""
-    if split == "random":
-        fold = rng.permutation(len(data)) % min(folds, len(data))
-    else:
-        mean_label = np.bincount(data.person, data.label) / np.bincount(data.person)
-        order = np.lexsort((rng.random(data.people), mean_label.round()))
-        fold = (np.argsort(order) % folds)[data.person]
+    """Each fold's test observations."""
+    folds = fold_count(data, folds)
+    mean_label = np.bincount(data.person, data.label) / np.bincount(data.person)
+    place = np.argsort(np.lexsort((rng.random(data.people), mean_label.round())))
+    if _one_class_each(data):
+        # Every fold takes from every class. Otherwise the class of those held out would be the rarer
+        # one in training, and accuracy would fall below what a new person gets.
+        place -= np.searchsorted(np.sort(mean_label), mean_label)
+    fold = (rng.permutation(len(data)) if split == "random" else place[data.person]) % folds
     return (fold == number for number in np.unique(fold))
 
 
@@ -64,7 +77,7 @@ def cross_validate(
 ) -> dict[Release, Accuracy]:
     """Everything is fitted anew in each fold, and every noise is drawn at least ten times."""
     data, rng = task.data, np.random.default_rng(task.seed)
-    folds = min(folds, data.people)
+    folds = fold_count(data, folds)
     repeats = 1 if privacy is None else DRAWS if task.model == "compact" else -(-DRAWS // folds)
     draws = -(-DRAWS // repeats)
     counts: dict[Release, Floats] = defaultdict(lambda: np.zeros((repeats, data.people, task.classes, task.classes)))

@@ -1,4 +1,4 @@
-"""Sample by sample: impossible values become missing, and two eyes give one gaze."""
+"""Sample by sample: an impossible value becomes a missing one."""
 
 from collections.abc import Iterable
 
@@ -6,31 +6,37 @@ import numpy as np
 
 from gazeveil.core.arrays import Bools, Floats
 from gazeveil.core.channels import describe
+from gazeveil.core.errors import InputError
 from gazeveil.core.recording import Recording
+
+#: Where a recording has no combined gaze, it is made from the two eyes.
+EYES_OF = {f"gaze_{angle}_deg": (f"left_{angle}_deg", f"right_{angle}_deg") for angle in ("yaw", "pitch")}
+# What trackers write for a sample that they lost.
+_INVALID_MARKS = (-1, 0)
+
+
+def clean(recording: Recording, name: str) -> Floats:
+    """A channel within its physical range. One that the recording lacks is all missing."""
+    values, channel = recording.channels.get(name, recording.time_s * np.nan), describe(name)
+    return np.where((values >= channel.low) & (values <= channel.high), values, np.nan)
 
 
 def measured_channels(recording: Recording) -> set[str]:
-    """The channels that `clean` can give at least one value for."""
-    names = [*recording.channels, "gaze_yaw_deg", "gaze_pitch_deg"]
-    return {name for name, values in clean(recording, names).items() if np.isfinite(values).any()}
+    """The channels that have at least one usable value."""
+    found = {name for name in recording.channels if np.isfinite(clean(recording, name)).any()}
+    return found | {name for name, eyes in EYES_OF.items() if name not in recording.channels and found & set(eyes)}
 
 
-def clean(recording: Recording, names: Iterable[str]) -> dict[str, Floats]:
-    """The named channels. One that the recording lacks is all missing."""
-    return {name: _channel(recording, name) for name in names}
-
-
-def _channel(recording: Recording, name: str) -> Floats:
-    if name in recording.channels:
+def check_units(recording: Recording, names: Iterable[str]) -> None:
+    """Refuses a channel that is mostly out of range, which cleaning would silently empty."""
+    for name in set(names) & recording.channels.keys():
         values, channel = recording.channels[name], describe(name)
-        return np.where((values >= channel.low) & (values <= channel.high), values, np.nan)
-    if name in ("gaze_yaw_deg", "gaze_pitch_deg"):
-        left, right = (name.replace("gaze", eye) for eye in ("left", "right"))
-        both = [_channel(recording, eye) for eye in (left, right) if eye in recording.channels]
-        if both:
-            # Where one of two tracked eyes is lost, the other alone would jump by half the vergence.
-            return np.asarray(np.mean([eye for eye in both if np.isfinite(eye).any()] or both, axis=0))
-    return np.full(len(recording.time_s), np.nan)
+        given = np.isfinite(values) & ~np.isin(values, _INVALID_MARKS)
+        if np.isnan(clean(recording, name)[given]).sum() > given.sum() / 2:
+            raise InputError(
+                f"In {recording.name}, {name} is mostly outside {channel.low:g} to {channel.high:g}, around "
+                f"{np.median(values[given]):.4g}. Convert it to the unit in its name, or leave it out with --channels."
+            )
 
 
 def table_values(rows: Floats) -> tuple[Floats, Bools]:

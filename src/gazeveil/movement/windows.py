@@ -13,7 +13,7 @@ from gazeveil.core.arrays import Bools, Floats
 from gazeveil.core.channels import describe
 from gazeveil.core.errors import InputError
 from gazeveil.core.recording import Recording
-from gazeveil.movement.cleaning import clean
+from gazeveil.movement.cleaning import EYES_OF, clean
 
 #: The rates that windows are resampled to.
 RATES_HZ = (1.0, 2.0, 5.0, 10.0, 20.0, 30.0, 60.0)
@@ -46,26 +46,24 @@ class Windowing:
 
     def cut(self, recording: Recording, starts_s: Floats) -> Floats:
         """(windows, samples, channels), with NaN in gaps too long to interpolate."""
-        offsets_s = np.arange(self.shape[0]) / self.rate_hz
-        windows = np.full((len(starts_s), *self.shape), np.nan, np.float32)
-        for place, (name, values) in enumerate(clean(recording, self.channels).items()):
-            channel, known = describe(name), np.isfinite(values)
-            if known.any():
-                gap_s = max(channel.max_gap_s, 1.5 / self.rate_hz)
-                samples = recording.time_s[known], values[known]
-                windows[:, :, place] = self._interpolate(*samples, starts_s, offsets_s, gap_s, channel.circular)
+        windows = np.empty((len(starts_s), *self.shape), np.float32)
+        for place, name in enumerate(self.channels):
+            if name in recording.channels or name not in EYES_OF:
+                windows[:, :, place] = self._resample(recording, name, starts_s)
+                continue
+            left, right = (self._resample(recording, eye, starts_s) for eye in EYES_OF[name])
+            # One eye stands in only for a whole window, or gaze would jump by half the vergence.
+            no_left, no_right = (np.isnan(eye).all(axis=1, keepdims=True) for eye in (left, right))
+            windows[:, :, place] = np.where(no_left, right, np.where(no_right, left, (left + right) / 2))
         return windows
 
-    def _interpolate(
-        self,
-        time_s: Floats,
-        values: Floats,
-        starts_s: Floats,
-        offsets_s: Floats,
-        gap_s: float,
-        circular: bool,
-    ) -> Floats:
-        grid_s = starts_s[:, None] + offsets_s
+    def _resample(self, recording: Recording, name: str, starts_s: Floats) -> Floats:
+        grid_s = starts_s[:, None] + np.arange(self.shape[0]) / self.rate_hz
+        values, channel = clean(recording, name), describe(name)
+        time_s, values = recording.time_s[np.isfinite(values)], values[np.isfinite(values)]
+        if not len(values):
+            return grid_s * np.nan
+        gap_s, circular = max(channel.max_gap_s, 1.5 / self.rate_hz), channel.circular
         first, end = np.searchsorted(time_s, [starts_s - 1e-9, starts_s + self.window_s - 1e-9])[:, :, None]
         following = np.searchsorted(time_s, grid_s)
         before, after = (np.minimum(np.maximum(index, first), end - 1).clip(0) for index in (following - 1, following))

@@ -9,6 +9,7 @@ from gazeveil.report.findings import AuditFindings, Cohort, StudyFindings
 _ACROSS = {
     "sessions": "a recording from another session",
     "recordings": "another recording",
+    "itself": "the very same data",
     "halves": "the other half of their one recording",
 }
 _LEAVES = {
@@ -36,7 +37,7 @@ def _about(cohort: Cohort) -> list[Statement]:
         if rate.above_chance
         else "No attack here beat chance, which does not prove the data anonymous."
     )
-    gallery = _ACROSS[cohort.across] if cohort.windowing or cohort.across == "sessions" else "other rows"
+    gallery = _ACROSS[cohort.across] if cohort.windowing or cohort.across in ("sessions", "itself") else "other rows"
     text = (
         f"{verdict} Holding {gallery} of each of the {cohort.participants} participants, an attacker names "
         f"the right person for {_percent(rate)} of the raw {kind}."

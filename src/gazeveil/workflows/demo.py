@@ -11,6 +11,7 @@ from gazeveil.formats.study_folder import SIMULATED_MARK
 from gazeveil.simulation import coaster
 from gazeveil.simulation.people import Person
 from gazeveil.workflows.output import Progress, claim, publish, silent, table_bytes
+from gazeveil.workflows.preparation import FEWEST_PEOPLE, MOST_PEOPLE
 from gazeveil.workflows.results import BUNDLE, REPORT, RESULTS, StudyResult
 from gazeveil.workflows.study import study
 
@@ -26,8 +27,8 @@ def demo(
     """
     if out is not None:
         claim(Path(out), (REPORT, RESULTS, BUNDLE, DATA, NEWCOMER), force)
-    if not 4 <= people <= 1000:
-        raise InputError(f"--people cannot be {people}. Give a number from 4 to 1000.")
+    if not FEWEST_PEOPLE <= people <= MOST_PEOPLE:
+        raise InputError(f"--people cannot be {people}. Give a number from {FEWEST_PEOPLE} to {MOST_PEOPLE}.")
     progress("Simulating", 0, 1)
     cohort, rng = coaster.cohort(people), np.random.default_rng(1)
     tables = {f"{DATA}/{name}": recording.to_polars().cast(pl.Float32) for name, recording in cohort.recordings.items()}

@@ -14,7 +14,7 @@ from gazeveil.core.recording import Recording
 from gazeveil.formats.recordings import read_recording, recording_from
 from gazeveil.formats.studies import read_study
 from gazeveil.formats.text import Table, read_table
-from gazeveil.movement.cleaning import measured_channels, table_values
+from gazeveil.movement.cleaning import check_units, measured_channels, table_values
 from gazeveil.movement.windows import Windowing, are_empty
 
 Source = str | Path | Recording | pl.DataFrame
@@ -69,6 +69,7 @@ def _windows(recording: Recording, windowing: Windowing) -> Batch:
             f"{recording.name} lacks {listing(missing)}, which this bundle was trained on. Train one without "
             "them (--channels), or add them as empty columns to answer less well."
         )
+    check_units(recording, windowing.channels)
     windowing.check_rate(recording, "Train a bundle with a lower --rate, or check that its times are in seconds.")
     starts_s = windowing.starts_s(0, recording.duration_s)
     if not len(starts_s):

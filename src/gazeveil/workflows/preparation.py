@@ -1,6 +1,5 @@
 """From DATA to checked observations. Whatever is wrong with the input is found here, before any training."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,19 +8,19 @@ import polars as pl
 
 from gazeveil.attacks.attributes import Attribute
 from gazeveil.core.arrays import Bools, Floats, Ints
-from gazeveil.core.channels import CHANNELS, choose
+from gazeveil.core.channels import choose
 from gazeveil.core.errors import InputError, listing
 from gazeveil.core.observations import Observations
 from gazeveil.core.study import Study
 from gazeveil.formats.studies import Data, read_study
-from gazeveil.movement.cleaning import measured_channels, table_values
+from gazeveil.movement.cleaning import table_values
 from gazeveil.movement.features import Featuriser
-from gazeveil.movement.windows import Windowing, are_empty, resampling_rate_hz
+from gazeveil.movement.windows import Windowing, are_empty
 from gazeveil.workflows import labels
+from gazeveil.workflows.schema import windowing_for
 from gazeveil.workflows.settings import DataSettings
 
-FEWEST_PEOPLE = 4
-_FEWEST_SAMPLES = 4
+FEWEST_PEOPLE, MOST_PEOPLE = 4, 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +51,11 @@ class Prepared:
 def prepare(data: Data, settings: DataSettings, windowing: Windowing | None = None) -> Prepared:
     """`windowing` overrides what the settings and the data would give."""
     study = read_study(data, settings.pattern, [*filter(None, [settings.label]), *settings.attribute])
+    if (count := study.index["participant"].n_unique()) > MOST_PEOPLE:
+        raise InputError(
+            f"{study.name} has {count} participants, past the limit of {MOST_PEOPLE}. "
+            "Check that the participant column names people and not rows, or use a part of the data."
+        )
     notes = list(study.notes)
     for name in settings.attribute:
         labels.label_column(study, name)
@@ -60,7 +64,7 @@ def prepare(data: Data, settings: DataSettings, windowing: Windowing | None = No
     if (codes < 0).any():
         notes.append(f"{(codes < 0).sum()} rows have no {column} and were left out.")
     if study.features is None:
-        windowing = windowing or _windowing(study, settings, notes)
+        windowing = windowing or windowing_for(study, settings, notes)
         values, rows = _windows(study, windowing, codes >= 0, notes)
         columns, empty = windowing.channels, are_empty(values)
         recording = _codes(study.index["file"])[1][rows]
@@ -90,38 +94,6 @@ def prepare(data: Data, settings: DataSettings, windowing: Windowing | None = No
 def _codes(names: pl.Series) -> tuple[tuple[str, ...], Ints]:
     distinct, codes = np.unique(names.to_numpy().astype(str), return_inverse=True)
     return tuple(distinct.tolist()), codes
-
-
-def _windowing(study: Study, settings: DataSettings, notes: list[str]) -> Windowing:
-    """The schema: the channels that at least half of the recordings have, at a rate that the usual one fills."""
-    measured = {name: measured_channels(recording) for name, recording in study.recordings.items()}
-    if blank := [name for name, found in measured.items() if not found]:
-        raise InputError(
-            f"{blank[0]} has no value within the range of any channel. Check its columns and their units, or remove it."
-        )
-    counts = Counter(name for found in measured.values() for name in found)
-    common = [name for name in dict.fromkeys([*CHANNELS, *sorted(counts)]) if 2 * counts[name] >= len(measured)]
-    channels = choose(common, settings.channels or [name for name in common if name in CHANNELS])
-    if not settings.channels and (unused := sorted(set(counts) - set(channels))):
-        notes.append(f"Columns that are unknown or in under half of the recordings were not used: {listing(unused)}.")
-    if partial := [name for name, found in measured.items() if not found.issuperset(channels)]:
-        notes.append(f"These recordings lack some channels, which count as missing there: {listing(partial)}.")
-    usual_hz = float(np.median([recording.rate_hz for recording in study.recordings.values()]))
-    rate_hz = settings.rate or resampling_rate_hz(usual_hz)
-    windowing = Windowing(channels, rate_hz, settings.window or study.window_s)
-    for recording in study.recordings.values():
-        windowing.check_rate(recording, "Remove it, give a lower --rate, or check that its times are in seconds.")
-    if windowing.shape[0] < _FEWEST_SAMPLES:
-        raise InputError(
-            f"A window of {windowing.window_s:g} s holds under {_FEWEST_SAMPLES} samples at {rate_hz:g} Hz. "
-            "Give a longer --window, or check that time_s is in seconds."
-        )
-    if not channels or not Featuriser(windowing).columns:
-        raise InputError(
-            f"No feature can be made from the columns {listing(channels or sorted(counts))} of {study.name}. Name "
-            "them as a recording table does (gaze_yaw_deg and gaze_pitch_deg, ...), or list them in --channels."
-        )
-    return windowing
 
 
 def _windows(study: Study, windowing: Windowing, labelled: Bools, notes: list[str]) -> tuple[Floats, Ints]:

@@ -12,7 +12,7 @@ from gazeveil.bundle.runtime import Bundle
 from gazeveil.core.arrays import Floats
 from gazeveil.core.guarantee import LEVELS, Level
 from gazeveil.formats.studies import Data
-from gazeveil.learning.evaluation import Release
+from gazeveil.learning.evaluation import Release, fold_count
 from gazeveil.movement.features import Featuriser
 from gazeveil.privacy.noise import Noise
 from gazeveil.report import pages, summary
@@ -92,7 +92,7 @@ def conduct(prepared: Prepared, settings: StudySettings, progress: Progress, noi
         manifest=bundle.manifest,
         unit=settings.unit,
         split=settings.split,
-        folds=min(settings.folds, cohort.participants),
+        folds=fold_count(prepared.samples, settings.folds),
         rows=tuple(rows.values()),
         shipped={level: rows[case] for level, case in shipped.items()},
         rankings={e.design.task.model: (e.design.task.data.columns, e.model.ranking) for e in plain},
