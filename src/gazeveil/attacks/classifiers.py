@@ -39,7 +39,8 @@ def rbfn(gallery: Floats, who: Ints, classes: int) -> Scorer:
     for person in range(classes):
         own = gallery[who == person].astype(float)
         distinct = np.random.default_rng(person).permutation(np.unique(own, axis=0))
-        found, _ = kmeans(own, distinct[: max(1, min(32, len(own) // 3, _MOST_CENTRES // classes))])
+        starts = distinct[: min(32, len(own) // 3, _MOST_CENTRES // classes)]
+        found = kmeans(own, starts)[0] if len(starts) > 1 else own.mean(axis=0, keepdims=True)
         nearest, distances = vq(own, found)
         centres.append(found)
         widths.append(np.bincount(nearest, distances, len(found)) / np.bincount(nearest, None, len(found)).clip(1))

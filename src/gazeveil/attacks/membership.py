@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, logsumexp
-from scipy.stats import rankdata, t
+from scipy.stats import rankdata
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
@@ -140,16 +140,6 @@ def _wins(scores: Floats, person: Ints, inside: Bools) -> Floats:
     return wins
 
 
-def _with_luck_of_training(auc: Estimate, scores: Floats, inside: Bools) -> Estimate:
-    """Widens an interval over people by the variation between pairs of models, and floors it at chance."""
-    pairs = [slice(first, first + 2) for first in range(0, len(scores), 2)]
-    each = [roc_auc_score(inside[pair].ravel(), scores[pair].ravel()) for pair in pairs]
-    margin = t.ppf(0.975, len(each) - 1) * np.std(each, ddof=1) / np.sqrt(len(each)) if len(each) > 1 else 0
-    low, high = auc.value - np.hypot(auc.value - auc.low, margin), auc.value + np.hypot(auc.high - auc.value, margin)
-    value, low, high = np.clip([auc.value, low, high], 0.5, 1).tolist()
-    return Estimate(value, low, high, 0.5)
-
-
 def _separation(scores: Mapping[str, Floats], person: Ints, inside: Bools) -> Separation:
     people = int(person.max()) + 1
     ins, outs = (np.bincount(person, side.sum(axis=0)) for side in (inside, ~inside))
@@ -165,14 +155,18 @@ def _separation(scores: Mapping[str, Floats], person: Ints, inside: Bools) -> Se
         pairs = (counts @ ins) * (counts @ outs)
         return np.asarray(((counts @ wins) * counts).sum(axis=1) / np.where(pairs > 0, pairs, np.nan))
 
+    pairs = [slice(first, first + 2) for first in range(0, len(inside), 2)]
+    found = over_people(auc, people, 0.5).widened(
+        [roc_auc_score(inside[p].ravel(), combined[p].ravel()) for p in pairs]
+    )
     rates = {}
     for rate in FALSE_POSITIVE_RATES:
         if rate * outs.sum() >= 1:
-            found = inside & (combined > np.quantile(combined[~inside], 1 - rate, method="higher"))
-            rates[rate] = rate_over_people(np.bincount(person, found.sum(axis=0)), ins, rate)
+            caught = inside & (combined > np.quantile(combined[~inside], 1 - rate, method="higher"))
+            rates[rate] = rate_over_people(np.bincount(person, caught.sum(axis=0)), ins, rate)
     chosen = int(weights.sum(axis=1).argmax())
     return Separation(
-        _with_luck_of_training(over_people(auc, people, 0.5), combined, inside),
+        Estimate(max(found.value, 0.5), max(found.low, 0.5), max(found.high, 0.5), 0.5),
         list(scores)[chosen % len(scores)] + (", reversed" if chosen >= len(scores) else ""),
         rates,
         {name: float(roc_auc_score(inside.ravel(), each.ravel())) for name, each in scores.items()},

@@ -1,9 +1,11 @@
 """A measured rate with its interval and its chance level."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtrit
 
 from gazeveil.core.arrays import Floats, Numbers
 
@@ -22,6 +24,14 @@ class Estimate:
     @property
     def above_chance(self) -> bool:
         return self.low > self.chance
+
+    def widened(self, repeats: Sequence[float]) -> "Estimate":
+        """Also allowing for the luck of training, given the same figure from each of its repeats."""
+        if len(repeats) < 2:
+            return self
+        margin = stdtrit(len(repeats) - 1, 0.975) * np.std(repeats, ddof=1) / math.sqrt(len(repeats))
+        below, above = (math.hypot(end - self.value, margin) for end in (self.low, self.high))
+        return Estimate(self.value, max(0.0, self.value - below), min(1.0, self.value + above), self.chance)
 
     def fields(self, name: str) -> dict[str, float]:
         """The four numbers as `results.json` names them."""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -29,10 +30,11 @@ class Accuracy:
     #: The model's own answer for each observation when it was held out, before any release.
     answers: Ints
 
-    @property
+    @cached_property
     def balanced(self) -> Estimate:
         people, classes, _ = self.counts.shape
-        return over_people(lambda weights: _balanced(np.tensordot(weights, self.counts, 1)), people, 1 / classes)
+        found = over_people(lambda weights: _balanced(np.tensordot(weights, self.counts, 1)), people, 1 / classes)
+        return found.widened(self.repeats)
 
 
 def _balanced(confusions: Floats) -> Floats:

@@ -68,6 +68,10 @@ def prepare(data: Data, settings: DataSettings, windowing: Windowing | None = No
         values, rows = _windows(study, windowing, codes >= 0, notes)
         columns, empty = windowing.channels, are_empty(values)
         recording = _codes(study.index["file"])[1][rows]
+    elif settings.window or settings.rate:
+        raise InputError(
+            f"{study.name} is a table of ready features, so --window and --rate do not apply. Leave them out."
+        )
     else:
         columns = choose(study.features.columns, settings.channels or study.features.columns)
         rows = recording = np.flatnonzero(codes >= 0)
