@@ -31,7 +31,8 @@ x, labels = rng.normal(size=(BATCH, 60, 32)).astype(np.float32), rng.integers(CL
 
 
 def ours(net, params):
-    budget = Budget(Guarantee(5, 1e-5, "window"), (Query(dpsgd.GRADIENTS, 1, STEPS),), Noise())
+    budget = Budget(Guarantee(5, 1e-5, "window"), Noise())
+    budget.adopt((Query(dpsgd.GRADIENTS, 1, STEPS),))
     units = list(np.arange(BATCH)[:, None])
     trained = dpsgd.train(net, params, dpsgd.Descent(STEPS, 1, 1e-3), x, labels, units, np.ones(CLASSES), budget)
     return np.asarray(trained["output"][0])

@@ -10,6 +10,7 @@ from gazeveil import Guarantee
 from gazeveil.attacks.epsilon import audit_release, audit_training, lower_bound
 from gazeveil.learning import clipping, private_scaling, scaling
 from gazeveil.learning.fitting import Privacy
+from gazeveil.privacy.budget import Budget
 from gazeveil.privacy.noise import Noise
 from gazeveil.privacy.policies import Answer, Focused, Noised, Seen
 
@@ -90,3 +91,19 @@ def test_training_without_clipping_is_caught(noise, monkeypatch, request):
 def test_scaling_fitted_on_raw_data_is_caught(noise, monkeypatch):
     monkeypatch.setattr(private_scaling, "estimate", lambda units, *_: scaling.from_data(np.vstack(units)))
     assert audit_training(PRIVACY, 150, bounded=False, noise=noise) > 5
+
+
+@pytest.mark.parametrize(("clipped", "least", "most"), [(True, 0.6, 1), (False, 1, 99)])
+def test_a_private_choice_is_within_its_claim_unless_scores_are_not_clipped(noise, clipped, least, most):
+    canary, offsets = np.array([50.0, -50.0]), np.array([0, 1.5])
+
+    def chosen(units):
+        choice = (
+            Budget(Guarantee(1), noise).choose("x", 1, units, offsets)
+            if clipped
+            else noise.choose(sum(units, offsets), 1)
+        )
+        return [choice]
+
+    without, within = (np.array([chosen(units) for _ in range(12_000)]) for units in ([], [canary]))
+    assert least < lower_bound(without, within, 0, gaussian=False) <= most

@@ -8,7 +8,7 @@ from gazeveil import Guarantee, InputError
 from gazeveil.learning.evaluation import cross_validate, held_out_sets
 from gazeveil.learning.fitting import Privacy, Task, fit
 from gazeveil.learning.scaling import from_bounds
-from gazeveil.privacy.budget import Budget
+from gazeveil.privacy.budget import Budget, pld_epsilon
 from gazeveil.privacy.noise import Noise
 
 PRIVATE = Privacy(Guarantee(5, 1e-5, "participant"))
@@ -94,6 +94,16 @@ def test_the_data_reaches_a_private_model_only_through_noisy_sums(observe, monke
     first = contents(observe(people=12))
     monkeypatch.setattr(Budget, "release", lambda *args: tape.pop(0))
     assert contents(observe(people=7, recordings=2, signal=-1, identity=9, seed=1)) == first
+
+
+@pytest.mark.parametrize(("people", "chooses"), [(14, True), (150, False)])
+def test_a_small_cohort_on_a_small_budget_picks_a_simulated_model(observe, noise, people, chooses):
+    task = bounded(observe(people=people), reference=observe(seed=9).values)
+    privacy = Privacy(Guarantee(1, 1e-5, "participant"))
+    budgets = [fit(task, task.data.person >= 0, privacy, noise).budget for _ in range(10)]
+    assert np.mean([not budget.plan for budget in budgets]) == pytest.approx(int(chooses), abs=0.3)
+    assert all(sum(b.choices.values()) + pld_epsilon(b.plan, 1e-5) == pytest.approx(1, abs=1e-4) for b in budgets)
+    assert accuracy(task, privacy, noise).value > 0.85
 
 
 def test_the_seed_does_not_govern_the_noise(observe):

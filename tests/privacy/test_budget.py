@@ -32,7 +32,8 @@ def test_sampling_lowers_the_noise_and_spends_the_budget():
 
 
 def test_a_budget_refuses_what_its_plan_does_not_cover(noise):
-    budget = Budget(Guarantee(1, 1e-5), (Query("a", 1),), noise)
+    budget = Budget(Guarantee(1, 1e-5), noise)
+    budget.adopt((Query("a", 1),))
     budget.release("a", np.zeros(1))
     for purpose in ("a", "b"):
         with pytest.raises(RuntimeError, match="no step left"):
@@ -42,8 +43,20 @@ def test_a_budget_refuses_what_its_plan_does_not_cover(noise):
 @pytest.mark.parametrize("odd", [1e30, np.nan, np.inf, 1e-200])
 def test_one_unit_moves_a_sum_by_one_at_most(odd, rng):
     def total(contributions):
-        budget = Budget(Guarantee(100, 1e-5), (Query("a", 1),), Noise(np.random.default_rng(0).bytes))
+        budget = Budget(Guarantee(100, 1e-5), Noise(np.random.default_rng(0).bytes))
+        budget.adopt((Query("a", 1),))
         return budget.sum("a", contributions, (3,))
 
     others = list(rng.normal(size=(5, 3)))
     assert np.linalg.norm(total([*others, np.full(3, odd)]) - total(others)) <= 1.002
+
+
+def test_a_choice_leaves_only_the_rest_for_the_plan(noise):
+    budget = Budget(Guarantee(1, 1e-5), noise)
+    budget.choose("first", 0.25, [], np.zeros(2))
+    with pytest.raises(RuntimeError, match="left"):
+        budget.choose("second", 0.8, [], np.zeros(2))
+    budget.adopt((Query("a", 1),))
+    assert pld_epsilon(budget.plan, 1e-5) == pytest.approx(0.75, abs=1e-4)
+    with pytest.raises(RuntimeError, match="left"):
+        budget.choose("second", 0.01, [], np.zeros(2))

@@ -108,13 +108,17 @@ def _training(budgets: Sequence[Budget | None]) -> Training | None:
     if len(paid) < len(budgets):
         return None
     guarantee, plan = paid[0].guarantee, tuple(query for budget in paid for query in budget.plan)
-    tight = pld_epsilon(plan, guarantee.delta)
+    choices = {purpose: epsilon for budget in paid for purpose, epsilon in budget.choices.items()}
+    if choices and len(paid) > 1:
+        raise ValueError("A model that chose its plan cannot be composed with others.")
+    tight = pld_epsilon(plan, guarantee.delta) + sum(choices.values())
     return Training(
         epsilon=guarantee.epsilon if len(paid) == 1 and guarantee.epsilon else np.ceil(tight * 100) / 100,
         delta=guarantee.delta,
         unit=guarantee.unit,
         epsilon_pld=tight,
-        epsilon_rdp=rdp_epsilon(plan, guarantee.delta),
+        epsilon_rdp=rdp_epsilon(plan, guarantee.delta) + sum(choices.values()),
+        choices=choices,
         charges=tuple(
             Charge(purpose=q.purpose, steps=q.steps, sampling_rate=q.sampling_rate, sigma=q.sigma) for q in plan
         ),

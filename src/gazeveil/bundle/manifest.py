@@ -48,6 +48,8 @@ class Training(_Entry):
     epsilon_pld: float
     epsilon_rdp: float
     charges: tuple[Charge, ...]
+    #: The pure ε of each private choice. Both figures above include them.
+    choices: dict[str, float] = {}
 
     @property
     def guarantee(self) -> Guarantee:

@@ -4,6 +4,7 @@ Under privacy, the raw values are read only to form the contributions to a `Budg
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -11,8 +12,9 @@ from scipy.ndimage import gaussian_filter1d
 from gazeveil.core.arrays import Bools, Floats, Ints
 from gazeveil.core.guarantee import Guarantee
 from gazeveil.core.observations import Observations
-from gazeveil.learning import dpsgd, private_scaling, scaling
+from gazeveil.learning import dpsgd, library, private_scaling, scaling
 from gazeveil.learning.dpsgd import Descent
+from gazeveil.learning.library import Library
 from gazeveil.learning.models import ModelName, network
 from gazeveil.learning.scaling import Scaling
 from gazeveil.learning.trained import Trained
@@ -52,12 +54,29 @@ class Task:
     #: Replaces the model's own schedule of private steps.
     descent: Descent | None = None
 
+    @property
+    def simulated_features(self) -> bool:
+        """Whether this is the compact model, and the simulator knows every one of its features."""
+        return (
+            self.model == "compact"
+            and self.reference is not None
+            and np.isfinite(self.reference).any(axis=0).all().item()
+        )
+
+    @cached_property
+    def library(self) -> Library:
+        if self.public is None or self.reference is None:
+            raise ValueError("A library needs simulated features.")
+        return Library((self.public(self.reference) @ self.public.basis)[:, 0], self.classes)
+
 
 @dataclass(frozen=True)
 class Privacy:
     guarantee: Guarantee
     #: Set a share aside to place the bins of the `focused` policy.
     focus: bool = False
+    #: Use DP-SGD whatever the cohort's size. Several models compose tightly only if their plans are fixed.
+    always_train: bool = False
 
 
 def fit(task: Task, chosen: Bools, privacy: Privacy | None, noise: Noise) -> Trained:
@@ -72,12 +91,7 @@ def _fit_plain(task: Task, rows: Ints) -> Trained:
         scaling.from_data(data.values[rows]),
         _COMPACT if task.model == "compact" else Schedule(),
     )
-    if (
-        task.model == "compact"
-        and task.public
-        and task.reference is not None
-        and np.isfinite(task.reference).any(axis=0).all()
-    ):
+    if task.simulated_features and task.public:
         # The simulator's basis already damps what is likely to be noise, so the weights need less restraint.
         scale, schedule = task.public, replace(_COMPACT, prior=1.0)
     inputs, people = scale(data.values[rows]), data.person[rows]
@@ -95,7 +109,7 @@ def _fit_plain(task: Task, rows: Ints) -> Trained:
 
 
 def plan(task: Task, privacy: Privacy) -> tuple[Descent, tuple[Query, ...]]:
-    """Every question that a private model asks of the data. It depends on the schema alone."""
+    """Every question that DP-SGD and its preparation ask of the data. It depends on the schema alone."""
     descent = task.descent or _DESCENTS[task.model][privacy.guarantee.unit == "window"]
     others = (*(() if task.public else private_scaling.PLAN), BALANCE)
     share = 1 - sum(query.share for query in others)
@@ -103,21 +117,31 @@ def plan(task: Task, privacy: Privacy) -> tuple[Descent, tuple[Query, ...]]:
     return descent, (*others, gradients, *([PROFILE] if privacy.focus else []))
 
 
+def _may_choose(task: Task, privacy: Privacy) -> bool:
+    guarantee = privacy.guarantee
+    frugal = guarantee.unit == "participant" and (guarantee.epsilon or 0) <= library.MOST_EPSILON
+    return frugal and task.simulated_features and not (privacy.focus or privacy.always_train)
+
+
 def _fit_private(task: Task, rows: Ints, privacy: Privacy, noise: Noise) -> Trained:
     data = task.data
     descent, queries = plan(task, privacy)
-    budget = Budget(privacy.guarantee, queries, noise)
+    budget = Budget(privacy.guarantee, noise)
     if privacy.guarantee.unit == "window":
         units = list(rows[:, None])
     else:
         units = [rows[data.person[rows] == person] for person in np.unique(data.person[rows])]
+    net = network(task.model, task.classes, private=True)
+    if _may_choose(task, privacy) and task.public and library.cohort_is_small(len(units), budget.left, budget):
+        params = task.library.choose(task.public(data.values) @ task.public.basis, data.label, units, budget)
+        return Trained(net, params, task.public, task.classes, _public_probes(task, task.public), budget)
+    budget.adopt(queries)
     labels = [data.label[unit] for unit in units]
     scale = task.public or private_scaling.estimate(
         [data.values[unit, 0].astype(float) for unit in units], labels, len(data.columns), budget
     )
     inputs = scale(data.values)
     x = inputs @ scale.basis
-    net = network(task.model, task.classes, private=True)
     params = initial_params(net, x.shape[1:], task.seed)
     weights = _class_weights(labels, task.classes, budget)
     params = dpsgd.train(net, params, descent, x, data.label, units, weights, budget)

@@ -47,6 +47,8 @@ def _composed(plan: tuple[Query, ...]) -> dp_accounting.DpEvent:
 @cache
 def pld_epsilon(plan: tuple[Query, ...], delta: float) -> float:
     """ε by the privacy loss distribution, which is tight. Without sampling it has a closed form."""
+    if not plan:
+        return 0.0
     if all(query.sampling_rate == 1 for query in plan):
         sigma = sum(query.steps / query.sigma**2 for query in plan) ** -0.5
         return float(dp_accounting.get_epsilon_gaussian(sigma, delta))
@@ -56,7 +58,7 @@ def pld_epsilon(plan: tuple[Query, ...], delta: float) -> float:
 @cache
 def rdp_epsilon(plan: tuple[Query, ...], delta: float) -> float:
     """ε by Rényi DP, as PrivateXR reports it: a looser bound on the same mechanism."""
-    return float(RdpAccountant(_RDP_ORDERS).compose(_composed(plan)).get_epsilon(delta))
+    return float(RdpAccountant(_RDP_ORDERS).compose(_composed(plan)).get_epsilon(delta)) if plan else 0.0
 
 
 @cache
@@ -88,28 +90,46 @@ def to_bound(contribution: Floats) -> Floats:
 class Budget:
     """The only way from raw data to a private model. It refuses whatever the plan does not cover."""
 
-    def __init__(self, guarantee: Guarantee, plan: tuple[Query, ...], noise: Noise) -> None:
+    def __init__(self, guarantee: Guarantee, noise: Noise) -> None:
         if guarantee.epsilon is None:
             raise ValueError("A budget needs an ε.")
         self.guarantee = guarantee
-        self.plan = solve(plan, guarantee.epsilon, guarantee.delta)
-        self._queries = {query.purpose: query for query in self.plan}
-        self._left = {query.purpose: query.steps for query in self.plan}
+        #: The ε that no choice or plan has taken.
+        self.left = guarantee.epsilon
+        #: The pure ε spent on each choice. They add to the plan's by basic composition.
+        self.choices: dict[str, float] = {}
+        self.plan: tuple[Query, ...] = ()
+        self._steps_left: dict[str, int] = {}
         self._noise = noise
 
+    def choose(self, purpose: str, epsilon: float, contributions: Iterable[Floats], offsets: Floats) -> int:
+        """A place where the public `offsets` plus each unit's scores, clipped to [0, 1], are high."""
+        if purpose in self.choices or not 0 < epsilon <= self.left:
+            raise RuntimeError(f"The budget has no ε = {epsilon:g} left for {purpose}.")
+        self.left -= epsilon
+        self.choices[purpose] = epsilon
+        return self._noise.choose(sum((np.nan_to_num(own).clip(0, 1) for own in contributions), offsets), epsilon)
+
+    def adopt(self, plan: tuple[Query, ...]) -> None:
+        """Gives all that is left to `plan`, and solves its noise."""
+        if self.left <= 0:
+            raise RuntimeError("The budget has nothing left for a plan.")
+        self.plan, self.left = solve(plan, self.left, self.guarantee.delta), 0.0
+        self._steps_left = {query.purpose: query.steps for query in self.plan}
+
     def query(self, purpose: str) -> Query:
-        return self._queries[purpose]
+        return next(query for query in self.plan if query.purpose == purpose)
 
     def sample(self, purpose: str, units: int) -> Bools:
         """Which units take part in the next step: each independently, as the accountant assumes."""
-        return self._noise.bernoulli(self._queries[purpose].sampling_rate, units)
+        return self._noise.bernoulli(self.query(purpose).sampling_rate, units)
 
     def release(self, purpose: str, total: Floats) -> Floats:
         """A sum of contributions that are already clipped to length 1, charged and noised."""
-        if self._left.get(purpose, 0) < 1:
+        if self._steps_left.get(purpose, 0) < 1:
             raise RuntimeError(f"The budget has no step left for {purpose}.")
-        self._left[purpose] -= 1
-        return self._noise.gaussian(total, self._queries[purpose].sigma)
+        self._steps_left[purpose] -= 1
+        return self._noise.gaussian(total, self.query(purpose).sigma)
 
     def sum(self, purpose: str, contributions: Iterable[Floats], shape: tuple[int, ...]) -> Floats:
         """The noisy sum of one contribution per unit, each scaled to length 1."""

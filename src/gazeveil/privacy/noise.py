@@ -63,6 +63,15 @@ class Noise:
         """Uniform on [-1, 1)."""
         return self.integers(2**24, math.prod(shape)).reshape(shape) / 2**23 - 1
 
+    def choose(self, scores: Floats, epsilon: float) -> int:
+        """Permute-and-flip (McKenna and Sheldon, 2020): a place with a high score.
+
+        It is ε-DP where adding a unit raises each score by between 0 and 1.
+        """
+        chances = np.exp(epsilon * (scores - scores.max()))
+        accepted = np.flatnonzero((self._words(len(scores)) / _WORD < chances) | (chances == 1))
+        return int(accepted[self.integers(len(accepted), 1)[0]])
+
     def respond(self, truths: Ints, choices: int, epsilon: float) -> Ints:
         """Randomised response: the truth with probability e^ε / (e^ε + choices − 1). It is ε-DP."""
         gain = Fraction(math.nextafter(math.expm1(epsilon), 0))

@@ -78,7 +78,7 @@ def designs(task: Task, settings: StudySettings) -> list[Design]:
         if settings.policy == "focused":
             found.append(Design(task, Privacy(guarantee, focus=bool(served)), others + focused))
         else:
-            found.append(Design(task, Privacy(guarantee), others))
+            found.append(Design(task, Privacy(guarantee, always_train=settings.model_per_level), others))
             found += [Design(task, Privacy(guarantee, focus=True), focused)] * bool(served)
     return found
 
