@@ -42,6 +42,13 @@ def test_an_attack_that_is_reliably_wrong_is_not_privacy(rng):
     assert (found.auc.value > 0.95, found.attack) == (True, "backward, reversed")
 
 
+def test_four_people_cannot_prove_a_leak():
+    found = membership.judge(
+        {"lucky": np.array([[1.0, 2, 8, 9]])}, np.arange(4), np.array([[False, False, True, True]])
+    )
+    assert not found.participant.auc.above_chance
+
+
 def test_private_training_stops_a_leak_that_plain_training_has(observe, noise):
     data = observe(people=16, columns=40, signal=1)
     members = membership.halves(16, 8, 0)

@@ -75,6 +75,12 @@ def test_a_bad_file_gets_its_cause_named(tmp_path, content, reason):
         read(tmp_path, content)
 
 
+def test_a_parquet_column_of_another_type_is_refused(tmp_path):
+    pl.DataFrame({"time_s": [[1], [2]], "x": [1, 2]}).write_parquet(tmp_path / "ride.parquet")
+    with pytest.raises(InputError, match="time_s holds List"):
+        read_recording(tmp_path / "ride.parquet")
+
+
 def test_a_file_that_is_not_parquet_is_refused(tmp_path):
     with pytest.raises(InputError, match="not a well-formed table"):
         read(tmp_path, CLEAN, "ride.parquet")

@@ -42,7 +42,8 @@ def test_a_model_that_memorised_its_people_is_exposed(feature_table, memoriser, 
     result = gazeveil.audit(feature_table, model=memoriser, members=MEMBERS, label=label)
     assert result.rows["membership_auc"][0] == 1
     assert min(result.results["rows"][0]["membership"]["window"]["attacks"].values()) > 0.9
-    assert "gives away who it was trained on" in result.summary[-1].text
+    assert "away who it was trained on" in result.summary[-1].text
+    assert result.summary[-1].warning
 
 
 def test_a_bundles_own_model_is_fed_as_its_metadata_says(rides, studied, tmp_path):

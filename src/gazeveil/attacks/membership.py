@@ -5,12 +5,13 @@ turn, with the other pairs as the attacker's shadow models. The attacker holds t
 anyone with the bundle does, so no release policy stands in the way.
 """
 
+import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, logsumexp
-from scipy.stats import rankdata
+from scipy.stats import norm, rankdata
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
@@ -140,33 +141,44 @@ def _wins(scores: Floats, person: Ints, inside: Bools) -> Floats:
     return wins
 
 
-def _separation(scores: Mapping[str, Floats], person: Ints, inside: Bools) -> Separation:
+def _auc(scores: Floats, person: Ints, inside: Bools, tried: int) -> Estimate:
     people = int(person.max()) + 1
     ins, outs = (np.bincount(person, side.sum(axis=0)) for side in (inside, ~inside))
-    # Ranks put the attacks on one scale, so that different people can be judged by different ones.
-    ranks = np.array([rankdata(each).reshape(each.shape) / each.size - 0.5 for each in scores.values()])
-    ranks = np.concatenate([ranks, -ranks])
-    merits = np.array([np.bincount(person, (each * np.where(inside, 1, -1)).sum(axis=0)) for each in ranks])
-    weights = choice_weights(merits)
-    combined = np.einsum("an,amn->mn", weights[:, person], ranks)
-    wins = _wins(combined, person, inside)
+    wins = _wins(scores, person, inside)
 
     def auc(counts: Floats) -> Floats:
         pairs = (counts @ ins) * (counts @ outs)
         return np.asarray(((counts @ wins) * counts).sum(axis=1) / np.where(pairs > 0, pairs, np.nan))
 
     pairs = [slice(first, first + 2) for first in range(0, len(inside), 2)]
-    found = over_people(auc, people, 0.5).widened(
-        [roc_auc_score(inside[p].ravel(), combined[p].ravel()) for p in pairs]
-    )
+    found = over_people(auc, people, 0.5).widened([roc_auc_score(inside[p].ravel(), scores[p].ravel()) for p in pairs])
+    if inside.shape == (1, people):
+        # With one model and few people the bootstrap is too narrow. Guessing has this spread (Mann-Whitney).
+        spread = math.sqrt((people + 1) / (12 * np.count_nonzero(ins) * np.count_nonzero(outs)))
+        found = replace(found, low=min(found.low, found.value - 1.96 * spread))
+    # The attack was chosen among several, so claiming a leak takes more evidence (Bonferroni).
+    stricter = norm.isf(0.025 / tried) / norm.isf(0.025)
+    found = replace(found, low=found.value - stricter * (found.value - found.low))
+    return Estimate(max(found.value, 0.5), max(found.low, 0.5), max(found.high, 0.5), 0.5)
+
+
+def _separation(scores: Mapping[str, Floats], person: Ints, inside: Bools) -> Separation:
+    # Ranks put the attacks on one scale, so that different people can be judged by different ones.
+    ranks = np.array([rankdata(each).reshape(each.shape) / each.size - 0.5 for each in scores.values()])
+    ranks = np.concatenate([ranks, -ranks])
+    merits = np.array([np.bincount(person, (each * np.where(inside, 1, -1)).sum(axis=0)) for each in ranks])
+    weights = choice_weights(merits)
+    combined = np.einsum("an,amn->mn", weights[:, person], ranks)
     rates = {}
     for rate in FALSE_POSITIVE_RATES:
-        if rate * outs.sum() >= 1:
+        if rate * (~inside).sum() >= 1:
             caught = inside & (combined > np.quantile(combined[~inside], 1 - rate, method="higher"))
-            rates[rate] = rate_over_people(np.bincount(person, caught.sum(axis=0)), ins, rate)
+            rates[rate] = rate_over_people(
+                np.bincount(person, caught.sum(axis=0)), np.bincount(person, inside.sum(axis=0)), rate
+            )
     chosen = int(weights.sum(axis=1).argmax())
     return Separation(
-        Estimate(max(found.value, 0.5), max(found.low, 0.5), max(found.high, 0.5), 0.5),
+        _auc(combined, person, inside, len(ranks)),
         list(scores)[chosen % len(scores)] + (", reversed" if chosen >= len(scores) else ""),
         rates,
         {name: float(roc_auc_score(inside.ravel(), each.ravel())) for name, each in scores.items()},

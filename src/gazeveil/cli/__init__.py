@@ -11,6 +11,8 @@ import typer
 from gazeveil.cli import audit, demo, predict, shapley, study
 from gazeveil.core.errors import InputError
 
+_INTERRUPTED = 130
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (demo.demo, study.study, predict.predict, audit.audit, shapley.shapley):
     app.command()(command)
@@ -44,3 +46,8 @@ def main() -> None:
     except InputError as error:
         typer.echo(f"Error: {error}", err=True)
         sys.exit(2)
+    except SystemExit as ending:
+        if ending.code == _INTERRUPTED:
+            # Python would wait for training threads, which have nothing to save.
+            os._exit(_INTERRUPTED)
+        raise

@@ -1,7 +1,6 @@
 """Tables in CSV or Parquet, as people and spreadsheets save them."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -57,9 +56,16 @@ class Table:
             )
         return self.cells[found]
 
+    def _strings(self, column: str) -> pl.Series:
+        cells = self._column(column)
+        try:
+            return cells.cast(pl.String)
+        except pl.exceptions.PolarsError:
+            raise InputError(f"In {self.name}, {column} holds {cells.dtype}. Make it numbers or text.") from None
+
     def text(self, column: str) -> pl.Series:
         """A column as trimmed text; an empty cell is null."""
-        return self._column(column).cast(pl.String).str.strip_chars().replace("", None)
+        return self._strings(column).str.strip_chars().replace("", None)
 
     def flags(self, column: str) -> Bools:
         """Where a column says true."""
@@ -77,7 +83,7 @@ class Table:
         """A column as floats, with NaN where it is empty, marked missing or infinite."""
         cells = self._column(column)
         try:
-            values = cells if cells.dtype.is_numeric() else numbers.parse(cells.cast(pl.String), self.decimal_commas)
+            values = cells if cells.dtype.is_numeric() else numbers.parse(self._strings(column), self.decimal_commas)
         except numbers.SpellingError as error:
             cell = str(cells[error.row]).strip()[:40]
             raise InputError(f"{self.name}, line {self.lines[error.row]}: {cell!r} in {column} {error}.") from None
@@ -94,7 +100,10 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"There is no file {path}. Check the path.")
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{path} is larger than the limit of 2 GiB. Split it.")
-    content = path.read_bytes()
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check its permissions.") from error
     if not content or content.isspace():
         raise InputError(f"{path} is empty. Remove it, or export it again.")
     return content
@@ -105,7 +114,7 @@ def read_text(path: Path) -> str:
     encodings = ["utf_8", "utf_16", "cp1252"]
     readings = charset_normalizer.from_bytes(read_bytes(path), cp_isolation=encodings, threshold=9)
     text = min(readings, key=lambda reading: encodings.index(reading.encoding), default="")
-    return io.StringIO(str(text), newline=None).read()
+    return str(text).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_table(

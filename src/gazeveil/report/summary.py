@@ -30,12 +30,22 @@ def _percent(rate: Estimate) -> str:
     return f"{rate.value:.0%} (95% interval {rate.low:.0%} to {rate.high:.0%}; chance {rate.chance:.0%})"
 
 
+def _suspect(rate: Estimate) -> bool:
+    """Surely above chance, or so far above it that a wide interval is no comfort."""
+    return rate.above_chance or rate.value > rate.chance + 0.15
+
+
+def _verdict(rate: Estimate, sure: str, unsure: str, none: str) -> str:
+    return sure if rate.above_chance else unsure if _suspect(rate) else none
+
+
 def _about(cohort: Cohort) -> list[Statement]:
     rate, kind = cohort.identification.rate, "recordings" if cohort.windowing else "rows"
-    verdict = (
-        "This data identifies people."
-        if rate.above_chance
-        else "No attack here beat chance, which does not prove the data anonymous."
+    verdict = _verdict(
+        rate,
+        "This data identifies people.",
+        "This data may identify people: there is too little of it to be sure.",
+        "No attack here beat chance, which does not prove the data anonymous.",
     )
     gallery = _ACROSS[cohort.across] if cohort.windowing or cohort.across in ("sessions", "itself") else "other rows"
     text = (
@@ -62,18 +72,14 @@ def of_audit(findings: AuditFindings) -> list[Statement]:
     statements.append(Statement("Which channels carry the identity", text))
     if findings.membership:
         auc = findings.membership.participant.auc
-        verdict = (
-            "gives away who it was trained on"
-            if auc.above_chance
-            else "did not give away who it was trained on to these attacks, which is no guarantee"
+        verdict = _verdict(
+            auc,
+            "gives away who it was trained on.",
+            "may give away who it was trained on: there are too few people to be sure.",
+            "withstood these attacks, which is no guarantee.",
         )
-        statements.append(
-            Statement(
-                "The model",
-                f"{findings.model} {verdict}: the membership AUC per participant is {auc}.",
-                auc.above_chance,
-            )
-        )
+        text = f"{findings.model} {verdict} The membership AUC per participant is {auc}."
+        statements.append(Statement("The model", text, warning=_suspect(auc)))
     return statements
 
 
