@@ -28,5 +28,8 @@ for name, policy in POLICIES.items():
     releases = [partial(policy(epsilon).release, noise=Noise()) for epsilon in LEVELS.values()]
     common.row(name, *(f"{audit_release(release, (1, 8), 300_000)[0]:.2f}" for release in releases))
 for name, (unit, options) in TRAININGS.items():
-    bounds = [audit_training(Privacy(Guarantee(e, 1e-5, unit)), 3000, **options) for e in LEVELS.values()]
+    bounds = [
+        audit_training(Privacy(Guarantee(e, 1e-5, unit)), 3000 if options.get("bounded", True) else 900, **options)
+        for e in LEVELS.values()
+    ]
     common.row(name, *(f"{bound:.2f}" for bound in bounds))

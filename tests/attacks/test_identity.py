@@ -51,6 +51,10 @@ def test_the_embedding_finds_people_by_the_rhythm_of_their_samples(observe, rng)
     assert identity.judge(trials, {"samples": identity.score_samples(trials, signals)}).rate.value > 0.9
 
 
+def test_a_missing_step_does_not_blank_a_sequence():
+    assert identity.summarise(np.array([[[1.0], [np.nan], [3.0]]])).tolist() == [[2, 1]]
+
+
 def test_trials_keep_sessions_apart_and_fall_back_on_halves(observe):
     data = observe(recordings=4)
     trials = Trials.of(replace(data, session=data.recording % 4 // 2))

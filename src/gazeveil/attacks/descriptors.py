@@ -16,16 +16,17 @@ def changes(windows: Floats, windowing: Windowing) -> Floats:
     return steps
 
 
-def _mean(x: Floats) -> Floats:
+def known_mean(x: Floats) -> Floats:
+    """Over the second axis, of the values that are there."""
     counts = np.isfinite(x).sum(axis=1)
     return np.asarray(np.nansum(x, axis=1) / np.where(counts > 0, counts, np.nan))
 
 
 def channel_statistics(windows: Floats, windowing: Windowing) -> Floats:
     """(n, statistics, channels): level, spread, usual and mean speed, sample noise, and loss."""
-    steps, level = changes(windows, windowing), _mean(windows)
-    spread = np.sqrt(_mean((windows - level[:, None]) ** 2))
+    steps, level = changes(windows, windowing), known_mean(windows)
+    spread = np.sqrt(known_mean((windows - level[:, None]) ** 2))
     tiny = 1e-6
-    usual, noise = (_mean(np.log(np.abs(x) + tiny)) for x in (steps, np.diff(steps, axis=1)))
-    speed = np.log(_mean(np.abs(steps)) + tiny)
+    usual, noise = (known_mean(np.log(np.abs(x) + tiny)) for x in (steps, np.diff(steps, axis=1)))
+    speed = np.log(known_mean(np.abs(steps)) + tiny)
     return np.stack([level, np.log(spread + tiny), usual, speed, noise, np.isnan(windows).mean(axis=1)], axis=1)

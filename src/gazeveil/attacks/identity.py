@@ -15,6 +15,7 @@ from sklearn.metrics import roc_curve
 
 from gazeveil.attacks import classifiers
 from gazeveil.attacks.classifiers import Attacker
+from gazeveil.attacks.descriptors import known_mean
 from gazeveil.attacks.embedding import embedding
 from gazeveil.attacks.strongest import choice_weights
 from gazeveil.core.arrays import Bools, Floats, Ints
@@ -117,7 +118,8 @@ def summarise(signal: Floats) -> Floats:
     """A row per observation. A sequence gives each column's mean and spread."""
     if signal.shape[1] == 1:
         return signal[:, 0]
-    return np.hstack([signal.mean(axis=1), signal.std(axis=1)])
+    level = known_mean(signal)
+    return np.hstack([level, np.sqrt(known_mean((signal - level[:, None]) ** 2))])
 
 
 def score(trials: Trials, view: View, random: bool, attackers: Mapping[str, Attacker] = ATTACKERS) -> dict[str, Scores]:
