@@ -74,6 +74,12 @@ def test_the_choice_finds_an_attack_that_is_really_stronger(rng):
     assert choice_weights(merits)[1].mean() == pytest.approx(1)
 
 
+def test_an_attribute_in_one_column_is_found_among_many_that_tell_the_person(observe):
+    data = observe(people=24, columns=80, identity=3)
+    values = data.values + 15 * (data.person % 2)[:, None, None] * (np.arange(80) == 7)
+    assert attributes.infer(data, Attribute("group", ("a", "b"), np.arange(24) % 2), values.view).value > 0.85
+
+
 def test_an_attribute_is_inferred_only_if_it_shows_in_unseen_people(observe):
     data = observe(people=30, identity=2)
     attribute = Attribute("group", ("a", "b"), np.arange(30) % 2)

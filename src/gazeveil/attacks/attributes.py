@@ -11,7 +11,7 @@ from gazeveil.core.arrays import Floats, Ints
 from gazeveil.core.estimate import Estimate, over_people
 from gazeveil.core.observations import Observations
 
-_ATTACKERS = (classifiers.linear, classifiers.forest, classifiers.rbfn)
+_ATTACKERS = (classifiers.linear, classifiers.forest, classifiers.rbfn, classifiers.best_column)
 _FOLDS = 5
 
 

@@ -75,3 +75,10 @@ def forest(gallery: Floats, who: Ints, classes: int) -> Scorer:
     rows = np.resize(np.arange(len(who)), len(who) * (1 if len(who) >= 2 * classes else 2))
     trees.fit(gallery[rows], who[rows])
     return lambda x: np.log(trees.predict_proba(x) + 0.3 / classes)
+
+
+def best_column(gallery: Floats, who: Ints, classes: int) -> Scorer:
+    """The nearest class mean in the one most telling column. With few people, richer models learn the people."""
+    means = np.array([gallery[who == each].mean(axis=0) for each in range(classes)])
+    column = (means.var(axis=0) / (gallery.var(axis=0) + 1e-9)).argmax()
+    return lambda x: -((x[:, column, None] - means[:, column]) ** 2)
