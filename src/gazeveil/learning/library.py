@@ -1,8 +1,8 @@
 """For a small cohort on a small budget: pick a model that was made on the simulator, instead of training.
 
 DP-SGD pays Gaussian noise for every weight. Choosing one of many public models pays only for the
-choice, so it does better where people times ε is under about 40, and worse above, where the best of
-the library is the limit. Each model gives every class one simulated behaviour and answers the nearest.
+choice, so it can do better on a dozen or two people at ε = 1. With more of either, the best of the
+library is the limit. Each model gives every class one simulated behaviour and answers the nearest.
 """
 
 import numpy as np
