@@ -22,10 +22,16 @@ def known_mean(x: Floats) -> Floats:
     return np.asarray(np.nansum(x, axis=1) / np.where(counts > 0, counts, np.nan))
 
 
+def level_and_spread(x: Floats) -> tuple[Floats, Floats]:
+    """The mean and standard deviation over the second axis, of the values that are there."""
+    level = known_mean(x)
+    return level, np.sqrt(known_mean((x - level[:, None]) ** 2))
+
+
 def channel_statistics(windows: Floats, windowing: Windowing) -> Floats:
     """(n, statistics, channels): level, spread, usual and mean speed, sample noise, and loss."""
-    steps, level = changes(windows, windowing), known_mean(windows)
-    spread = np.sqrt(known_mean((windows - level[:, None]) ** 2))
+    steps = changes(windows, windowing)
+    level, spread = level_and_spread(windows)
     tiny = 1e-6
     usual, noise = (known_mean(np.log(np.abs(x) + tiny)) for x in (steps, np.diff(steps, axis=1)))
     speed = np.log(known_mean(np.abs(steps)) + tiny)

@@ -35,10 +35,7 @@ def lower_bound(without: Floats, within: Floats, delta: float, gaussian: bool) -
     sides = [runs.reshape(len(runs), -1).astype(float) for runs in (without, within)]
     third = len(sides[0]) // 3
     known = [side[:third] for side in sides]
-    shift, variance = (
-        known[1].mean(axis=0) - known[0].mean(axis=0),
-        known[0].var(axis=0) + known[1].var(axis=0),
-    )
+    shift, variance = (known[1].mean(axis=0) - known[0].mean(axis=0), known[0].var(axis=0) + known[1].var(axis=0))
     # Differences within their own sampling error would only add noise to the test.
     shift = np.sign(shift) * (np.abs(shift) - np.sqrt(variance / third)).clip(0)
     scores = [side @ (shift / (variance + 1e-12)) for side in sides]

@@ -15,7 +15,7 @@ from sklearn.metrics import roc_curve
 
 from gazeveil.attacks import classifiers
 from gazeveil.attacks.classifiers import Attacker
-from gazeveil.attacks.descriptors import known_mean
+from gazeveil.attacks.descriptors import level_and_spread
 from gazeveil.attacks.embedding import embedding
 from gazeveil.attacks.strongest import choice_weights
 from gazeveil.core.arrays import Bools, Floats, Ints
@@ -85,7 +85,7 @@ class Trials:
 
 def _aligned_recordings(data: Observations) -> Ints:
     """Sorted by label where each has one, so that a split probes everybody on the same activity."""
-    single = len(np.unique([data.recording, data.label], axis=1).T) == len(np.unique(data.recording))
+    single = data.one_label_per(data.recording)
     return np.asarray(data.recording + single * data.label * (data.recording.max() + 1))
 
 
@@ -118,8 +118,7 @@ def summarise(signal: Floats) -> Floats:
     """A row per observation. A sequence gives each column's mean and spread."""
     if signal.shape[1] == 1:
         return signal[:, 0]
-    level = known_mean(signal)
-    return np.hstack([level, np.sqrt(known_mean((signal - level[:, None]) ** 2))])
+    return np.hstack(level_and_spread(signal))
 
 
 def score(trials: Trials, view: View, random: bool, attackers: Mapping[str, Attacker] = ATTACKERS) -> dict[str, Scores]:
@@ -222,3 +221,10 @@ def judge(trials: Trials, scores: Mapping[str, Scores]) -> Identification:
         {name: rate_over_people(hits, probes, chance) for name, (hits, probes) in zip(scores, counts, strict=True)},
         {1 << power: rates(1 << power)[0] for power in range(max(1, int(longest)).bit_length())},
     )
+
+
+def reidentify(
+    trials: Trials, view: View, random: bool, attackers: Mapping[str, Attacker] = ATTACKERS
+) -> Identification:
+    """What the attackers and their fusion make of a view."""
+    return judge(trials, fused(score(trials, view, random, attackers)))

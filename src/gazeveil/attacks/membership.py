@@ -104,11 +104,7 @@ def _rmia(logits: Floats, labels: Ints, inside: Bools) -> Floats:
 
 
 #: From (models, windows, classes) logits, the labels, and (models, windows) membership, to scores.
-ATTACKS: dict[str, Callable[[Floats, Ints, Bools], Floats]] = {
-    "shadow": _shadow,
-    "LiRA": _lira,
-    "RMIA": _rmia,
-}
+ATTACKS: dict[str, Callable[[Floats, Ints, Bools], Floats]] = {"shadow": _shadow, "LiRA": _lira, "RMIA": _rmia}
 
 
 def attack(logits: Floats, labels: Ints, person: Ints, members: Bools) -> Membership:

@@ -38,10 +38,7 @@ def build(
     if featuriser:
         windowing = featuriser.windowing
         inputs = Inputs(
-            channels=windowing.channels,
-            rate_hz=windowing.rate_hz,
-            window_s=windowing.window_s,
-            features=columns,
+            channels=windowing.channels, rate_hz=windowing.rate_hz, window_s=windowing.window_s, features=columns
         )
     else:
         inputs = Inputs(channels=columns, features=columns)

@@ -97,10 +97,7 @@ class Manifest(_Entry):
             release = entry.release
             if entry.model >= len(self.models):
                 raise ValueError(f"level {level} names a model that is not there")
-            if level != "off" and (release.name, getattr(release, "epsilon", None)) != (
-                self.policy,
-                LEVELS[level],
-            ):
+            if level != "off" and (release.name, getattr(release, "epsilon", None)) != (self.policy, LEVELS[level]):
                 raise ValueError(f"level {level} must be {self.policy} at ε = {LEVELS[level]:g}")
             columns = release.cuts if isinstance(release, Focused) else isinstance(release, Noised) and release.only
             if max(columns or [0]) >= len(self.inputs.features):

@@ -28,8 +28,7 @@ Bins = Annotated[
 Attribute = Annotated[
     list[str] | None,
     Option(
-        metavar="A,B",
-        help="Numeric columns of a table that describe the person, such as age, and are not features.",
+        metavar="A,B", help="Numeric columns of a table that describe the person, such as age, and are not features."
     ),
 ]
 Seed = Annotated[int | None, Option(help="For splits and initial weights. It never governs noise.  [default: 0]")]

@@ -29,8 +29,7 @@ def study(
     model: Annotated[
         list[str] | None,
         Option(
-            metavar="A,B",
-            help="compact, cnn, lstm or transformer. The bundle holds the first.  [default: compact]",
+            metavar="A,B", help="compact, cnn, lstm or transformer. The bundle holds the first.  [default: compact]"
         ),
     ] = None,
     model_epsilon: Annotated[float | None, Option(help="The model's privacy budget.  [default: 5]")] = None,
@@ -40,14 +39,10 @@ def study(
     ] = None,
     model_per_level: Annotated[
         bool,
-        Option(
-            "--model-per-level",
-            help="Ship models at epsilon 5, 3 and 1, as the paper does. Their budgets add up.",
-        ),
+        Option("--model-per-level", help="Ship models at epsilon 5, 3 and 1, as the paper does. Their budgets add up."),
     ] = False,
     unprotected_model: Annotated[
-        bool,
-        Option("--unprotected-model", help="Ship the model trained without privacy. It exposes the participants."),
+        bool, Option("--unprotected-model", help="Ship the model trained without privacy. It exposes the participants.")
     ] = False,
     split: Annotated[str | None, Option(help="person, or random to compare with papers.  [default: person]")] = None,
     folds: Annotated[int | None, Option(help="Cross-validation folds.  [default: 10]")] = None,

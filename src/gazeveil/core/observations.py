@@ -39,6 +39,10 @@ class Observations:
     def with_values(self, values: Floats, columns: tuple[str, ...]) -> Self:
         return replace(self, values=values, columns=columns)
 
+    def one_label_per(self, group: Ints) -> bool:
+        """Whether each person or recording, given as `group`, has a single class."""
+        return len(np.unique([group, self.label], axis=1).T) == len(np.unique(group))
+
     def usable(self, chosen: Bools) -> Ints:
         """Indices of the chosen observations that are not empty."""
         return np.flatnonzero(chosen & ~self.empty)

@@ -44,13 +44,9 @@ def _balanced(confusions: Floats) -> Floats:
     return np.asarray(recalls.sum(axis=-1) / (totals > 0).sum(axis=-1))
 
 
-def _one_class_each(data: Observations) -> bool:
-    return len(np.unique([data.person, data.label], axis=1).T) == data.people
-
-
 def fold_count(data: Observations, wanted: int) -> int:
     """No more than there are people, or people in the rarest class if each has only one."""
-    if _one_class_each(data):
+    if data.one_label_per(data.person):
         return min(wanted, *(len(np.unique(data.person[data.label == label])) for label in np.unique(data.label)))
     return min(wanted, data.people)
 
@@ -60,7 +56,7 @@ def held_out_sets(data: Observations, folds: int, split: Split, rng: np.random.G
     folds = fold_count(data, folds)
     mean_label = np.bincount(data.person, data.label) / np.bincount(data.person)
     place = np.argsort(np.lexsort((rng.random(data.people), mean_label.round())))
-    if _one_class_each(data):
+    if data.one_label_per(data.person):
         # Every fold takes from every class. Otherwise the class of those held out would be the rarer
         # one in training, and accuracy would fall below what a new person gets.
         place -= np.searchsorted(np.sort(mean_label), mean_label)
@@ -93,11 +89,7 @@ def cross_validate(
                 policy = model.policy(name, epsilon or 0, delta)
                 for _ in range(draws):
                     answers = policy.answers(policy.release(seen, noise), model.probabilities)
-                    np.add.at(
-                        counts[name, epsilon][repeat],
-                        (data.person[test], data.label[test], answers),
-                        1 / draws,
-                    )
+                    np.add.at(counts[name, epsilon][repeat], (data.person[test], data.label[test], answers), 1 / draws)
     return {
         release: Accuracy(each.mean(axis=0), tuple(_balanced(each.sum(axis=1)).tolist()), own_answers)
         for release, each in counts.items()

@@ -87,10 +87,7 @@ def fit(task: Task, chosen: Bools, privacy: Privacy | None, noise: Noise) -> Tra
 
 def _fit_plain(task: Task, rows: Ints) -> Trained:
     data, rng = task.data, np.random.default_rng(task.seed)
-    scale, schedule = (
-        scaling.from_data(data.values[rows]),
-        _COMPACT if task.model == "compact" else Schedule(),
-    )
+    scale, schedule = (scaling.from_data(data.values[rows]), _COMPACT if task.model == "compact" else Schedule())
     if task.simulated_features and task.public:
         # The simulator's basis already damps what is likely to be noise, so the weights need less restraint.
         scale, schedule = task.public, replace(_COMPACT, prior=1.0)

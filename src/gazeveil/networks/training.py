@@ -53,14 +53,7 @@ def outputs(network: Network, params: Params, x: Floats) -> Floats:
 
 @partial(jax.jit, static_argnums=0)
 def _step(
-    network: Network,
-    rate: float,
-    decay: float,
-    params: Params,
-    state: Any,
-    x: Array,
-    labels: Array,
-    seed: int,
+    network: Network, rate: float, decay: float, params: Params, state: Any, x: Array, labels: Array, seed: int
 ) -> tuple[Params, Any]:
     def loss(params: Params) -> Array:
         def one(example: Array, label: Array, key: Array) -> Array:

@@ -4,6 +4,7 @@ A policy at one level is a value that a bundle stores. Neighbouring inputs are a
 """
 
 import math
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -136,11 +137,13 @@ class _Choice(_Policy):
     epsilon: Epsilon | None
 
     @property
+    @abstractmethod
     def choices(self) -> int:
-        raise NotImplementedError
+        """How many values can leave."""
 
+    @abstractmethod
     def _truths(self, seen: Seen, noise: Noise) -> Ints:
-        raise NotImplementedError
+        """Each window's value before it is randomised."""
 
     @property
     def guarantee(self) -> Guarantee:

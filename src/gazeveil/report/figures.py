@@ -48,8 +48,8 @@ def _svg(draw: Callable[_P, Figure]) -> Callable[_P, str]:
     return wrapped
 
 
-def _figure(height: float, width: float = 8.6) -> Figure:
-    return Figure((width, height), layout="constrained")
+def _figure(height: float) -> Figure:
+    return Figure((8.6, height), layout="constrained")
 
 
 def _spans(rates: Sequence[Estimate]) -> list[list[float]]:
@@ -72,21 +72,12 @@ def tradeoff(findings: StudyFindings, model: str) -> Figure:
     for axes, private in zip(panels, (False, True), strict=True):
         for policy, (colour, marker) in zip(_POLICIES, _SERIES, strict=True):
             rows = [findings.row(model, private, policy, e) for e in ([None] if policy == "none" else LEVELS.values())]
-            rates, accuracies = (
-                [row.identification.rate for row in rows],
-                [row.accuracy.balanced for row in rows],
-            )
+            rates, accuracies = ([row.identification.rate for row in rows], [row.accuracy.balanced for row in rows])
             x, y = [rate.value for rate in rates], [accuracy.value for accuracy in accuracies]
             axes.errorbar(x[:1], y[:1], _spans(accuracies[:1]), _spans(rates[:1]), "none", ecolor=colour, alpha=0.35)
             axes.plot(x, y, color=colour, linewidth=1, alpha=0.7)
             axes.scatter(
-                x,
-                y,
-                [70, 34, 14][: len(x)],
-                colour,
-                marker=marker,
-                zorder=3,
-                label=None if private else policy,
+                x, y, [70, 34, 14][: len(x)], colour, marker=marker, zorder=3, label=None if private else policy
             )
             widest = max(widest, *(rate.high for rate in rates))
         _chance(axes, accuracies[0].chance)
@@ -110,12 +101,7 @@ def shapley(columns: Sequence[str], ranking: Ranking) -> Figure:
         if chosen.any():
             values, errors = ranking.importance[shown[chosen]], 1.96 * ranking.errors[shown[chosen]]
             axes.barh(
-                np.flatnonzero(chosen),
-                values,
-                xerr=errors,
-                color=colour,
-                label=name,
-                error_kw={"linewidth": 0.8},
+                np.flatnonzero(chosen), values, xerr=errors, color=colour, label=name, error_kw={"linewidth": 0.8}
             )
     axes.set_yticks(range(len(shown)), [_short(columns[place]) for place in shown])
     axes.set(xlabel="Mean absolute Shapley value, summed over class probabilities", ylim=(len(shown) - 0.4, -0.6))
@@ -134,12 +120,7 @@ def confusion(rows: Mapping[str, Row], classes: Sequence[str]) -> Figure:
         axes.pcolormesh(*[np.arange(len(classes))] * 2, shares, cmap="Blues", vmin=0, vmax=1)
         for (true, answered), share in np.ndenumerate(shares if len(classes) <= 8 else np.empty((0, 0))):
             axes.text(
-                answered,
-                true,
-                f"{share:.0%}",
-                ha="center",
-                va="center",
-                color="white" if share > 0.55 else "black",
+                answered, true, f"{share:.0%}", ha="center", va="center", color="white" if share > 0.55 else "black"
             )
         axes.set_xticks(range(len(classes)), names, rotation=90 if len(classes) > 4 else 0, fontsize=8.5)
         axes.set_yticks(range(len(classes)), names, fontsize=8.5)
@@ -158,17 +139,10 @@ def accuracy_by_epsilon(findings: StudyFindings) -> Figure:
         rates, (colour, marker) = [row.accuracy.balanced for row in rows], _SERIES[-1 - place]
         x = np.arange(len(rows)) + 0.08 * (place - (len(findings.models) - 1) / 2)
         axes.errorbar(
-            x,
-            [rate.value for rate in rates],
-            _spans(rates),
-            marker=marker,
-            color=colour,
-            label=model,
-            linewidth=1.2,
+            x, [rate.value for rate in rates], _spans(rates), marker=marker, color=colour, label=model, linewidth=1.2
         )
     axes.set_xticks(
-        range(len(rows)),
-        [f"ε = {row.model_epsilon:g}" if row.model_epsilon else "not private" for row in rows],
+        range(len(rows)), [f"ε = {row.model_epsilon:g}" if row.model_epsilon else "not private" for row in rows]
     )
     _chance(axes, rates[0].chance)
     axes.set(xlabel=f"The model's budget, per {findings.unit}", ylabel="Balanced accuracy", ylim=(0, 1.03))
@@ -205,11 +179,7 @@ def carriers(rates: Mapping[str, Estimate]) -> Figure:
     figure = _figure(0.9 + 0.24 * len(names))
     axes = figure.subplots()
     axes.barh(
-        range(len(names)),
-        [rate.value for rate in shown],
-        xerr=_spans(shown),
-        color=_BLUE,
-        error_kw={"linewidth": 0.8},
+        range(len(names)), [rate.value for rate in shown], xerr=_spans(shown), color=_BLUE, error_kw={"linewidth": 0.8}
     )
     axes.set_yticks(range(len(names)), list(map(_short, names)))
     axes.axvline(shown[0].chance, color="black", linestyle=":", linewidth=1)

@@ -123,11 +123,7 @@ class StudyFindings:
             },
             "shapley": {
                 model: [
-                    {
-                        "feature": columns[i],
-                        "importance": float(rank.importance[i]),
-                        "error": float(rank.errors[i]),
-                    }
+                    {"feature": columns[i], "importance": float(rank.importance[i]), "error": float(rank.errors[i])}
                     for i in rank.order
                 ]
                 for model, (columns, rank) in self.rankings.items()
@@ -184,11 +180,6 @@ def _attribute_fields(found: Mapping[Attribute, Estimate]) -> dict[str, Any]:
 def _membership_fields(found: Membership) -> dict[str, Any]:
     def fields(unit: Separation) -> dict[str, Any]:
         rates = [{"false_positive_rate": at, **rate.fields("rate")} for at, rate in unit.true_positive_rates.items()]
-        return {
-            "attack": unit.attack,
-            **unit.auc.fields("auc"),
-            "attacks": unit.attacks,
-            "true_positive_rates": rates,
-        }
+        return {"attack": unit.attack, **unit.auc.fields("auc"), "attacks": unit.attacks, "true_positive_rates": rates}
 
     return {"participant": fields(found.participant), "window": fields(found.window)}

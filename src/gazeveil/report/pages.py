@@ -5,7 +5,7 @@ from typing import Any
 
 import jinja2
 
-from gazeveil.core.guarantee import LEVELS, Level
+from gazeveil.core.guarantee import Level
 from gazeveil.privacy.policies import PolicyName
 from gazeveil.report import figures, summary
 from gazeveil.report.findings import AuditFindings, StudyFindings
@@ -33,7 +33,6 @@ def study_page(findings: StudyFindings) -> bytes:
         cohort=findings.cohort,
         manifest=manifest,
         statements=summary.of_study(findings),
-        levels=LEVELS,
         policies=policies,
         confusions={
             "Without privacy": findings.row(model, False, "none"),

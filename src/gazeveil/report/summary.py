@@ -123,9 +123,7 @@ def _wearers(findings: StudyFindings) -> Statement:
     attack = f"At level low, an attacker who knows the defence names the wearer {_percent(rate)} of the time."
     if policy == "selective":
         return Statement(
-            topic,
-            f"Nothing for a window as a whole: three quarters of its features leave raw. {attack}",
-            True,
+            topic, f"Nothing for a window as a whole: three quarters of its features leave raw. {attack}", True
         )
     levels = ", ".join(f"{epsilon:g} at {level}" for level, epsilon in LEVELS.items())
     text = (

@@ -23,12 +23,7 @@ from gazeveil.workflows.settings import AuditSettings
 
 
 def audit(
-    data: Data,
-    out: str | Path | None = None,
-    *,
-    force: bool = False,
-    progress: Progress = silent,
-    **options: Any,
+    data: Data, out: str | Path | None = None, *, force: bool = False, progress: Progress = silent, **options: Any
 ) -> Result:
     """Attacks `data` as it is, and writes `report.html` and `results.json` to `out`.
 
@@ -44,9 +39,7 @@ def audit(
         fed = prepared
         if target.inputs:
             fed = prepare(
-                prepared.study,
-                settings.model_copy(update={"channels": target.inputs.channels}),
-                target.windowing,
+                prepared.study, settings.model_copy(update={"channels": target.inputs.channels}), target.windowing
             )
         inside = model_audit.members_of(fed, settings.members)
         membership = model_audit.attack(fed, target.logits(fed), inside)
@@ -77,8 +70,7 @@ def _alone(
     attackers = {name: ATTACKERS[name] for name in ("linear", "RBFN", "forest")[: 3 if prepared.windowing else 2]}
 
     def rate(channels: Sequence[str]) -> Estimate:
-        scores = identity.score(trials, describe_raw(prepared, channels).view, False, attackers)
-        return identity.judge(trials, identity.fused(scores)).rate
+        return identity.reidentify(trials, describe_raw(prepared, channels).view, False, attackers).rate
 
     rates = run_all(stage, [partial(rate, channels) for channels in parts.values()], progress)
     return dict(sorted(zip(parts, rates, strict=True), key=lambda entry: -entry[1].value))

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gazeveil.attacks import identity, membership
-from gazeveil.attacks.identity import Identification, Trials, View
+from gazeveil.attacks import membership
+from gazeveil.attacks.identity import View
 from gazeveil.attacks.membership import Membership
 from gazeveil.bundle.runtime import Answerer
 from gazeveil.core.arrays import Floats
@@ -71,10 +71,7 @@ def designs(task: Task, settings: StudySettings) -> list[Design]:
     for epsilon in dict.fromkeys([settings.model_epsilon, *levels]):
         served = [epsilon] if settings.model_per_level else levels * (epsilon == settings.model_epsilon)
         guarantee = Guarantee(epsilon, settings.delta, settings.unit)
-        others, focused = (
-            (RAW, *releases(("uniform", "selective", "answer"), served)),
-            releases(("focused",), served),
-        )
+        others, focused = ((RAW, *releases(("uniform", "selective", "answer"), served)), releases(("focused",), served))
         if settings.policy == "focused":
             found.append(Design(task, Privacy(guarantee, focus=bool(served)), others + focused))
         else:
@@ -98,10 +95,6 @@ def run(design: Design, settings: StudySettings, noise: Noise) -> Experiment:
         membership.attack(logits, data.label[rows], data.person[rows], members),
         {(name, epsilon): model.policy(name, epsilon or 0, settings.delta) for name, epsilon in design.releases},
     )
-
-
-def reidentify(trials: Trials, view: View, random: bool) -> Identification:
-    return identity.judge(trials, identity.fused(identity.score(trials, view, random)))
 
 
 def inference_ms(answerer: Answerer, window: Floats, noise: Noise) -> float:

@@ -26,10 +26,15 @@ def label_column(study: Study, label: str) -> str:
     return column
 
 
+def _numbers(text: pl.Series) -> pl.Series:
+    """Null where a value is a word."""
+    return text.str.replace(",", ".").cast(pl.Float64, strict=False)
+
+
 def classify(study: Study, column: str, bins: Sequence[float]) -> tuple[tuple[str, ...], Ints]:
     """The classes that occur, and each row's class, or -1 where the label is empty."""
     text = study.index[column].cast(pl.String)
-    numbers = text.str.replace(",", ".").cast(pl.Float64, strict=False)
+    numbers = _numbers(text)
     words = text.filter(numbers.is_null()).drop_nulls().unique().sort()
     if bins:
         if len(words):
@@ -83,7 +88,7 @@ def attributes(study: Study, people: Sequence[str]) -> list[Attribute]:
         if values["participant"].is_duplicated().any():
             continue
         own = pl.DataFrame({"participant": people}).join(values, "participant", "left", maintain_order="left")
-        numbers = own[column].str.replace(",", ".").cast(pl.Float64, strict=False)
+        numbers = _numbers(own[column])
         scored = numbers.null_count() == own[column].null_count() and numbers.drop_nulls().n_unique() > 2
         names, codes = classify(
             Study(study.name, own), column, [float(np.nanmedian(numbers.to_numpy()))] if scored else []

@@ -46,7 +46,7 @@ class Target:
 
     def logits(self, prepared: Prepared) -> Floats:
         """(n, classes), from an output of logits or probabilities."""
-        x = prepared.samples.values if prepared.windowing else prepared.samples.values[:, 0]
+        x = prepared.graph_inputs
         wanted = self.graph.shape
         if len(wanted) != x.ndim - 1 or any(
             size not in (None, has) for size, has in zip(wanted, x.shape[1:], strict=True)

@@ -35,6 +35,11 @@ class Prepared:
     classes: tuple[str, ...]
     notes: tuple[str, ...]
 
+    @property
+    def graph_inputs(self) -> Floats:
+        """The data as an ONNX graph takes it: windows, or a table's rows."""
+        return self.samples.values if self.windowing else self.samples.values[:, 0]
+
     def featuriser(self, sequence: bool = False) -> Featuriser | None:
         return Featuriser(self.windowing, sequence) if self.windowing else None
 

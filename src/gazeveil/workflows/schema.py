@@ -19,12 +19,13 @@ _FEWEST_SAMPLES = 4
 
 def windowing_for(study: Study, settings: DataSettings, notes: list[str]) -> Windowing:
     """Unless told: the channels of at least half of the recordings, at a rate that the usual one fills."""
+    known = choose(list(CHANNELS), settings.channels or CHANNELS, strict=False)
     for recording in study.recordings.values():
-        check_units(recording, choose(list(CHANNELS), settings.channels or CHANNELS, strict=False))
+        check_units(recording, known)
     measured = {name: measured_channels(recording) for name, recording in study.recordings.items()}
     if blank := [name for name, found in measured.items() if not found]:
         raise InputError(f"{blank[0]} has no value in any channel. Check its columns, or remove it.")
-    windowing = _chosen(study, settings, measured, measured)
+    windowing = _chosen(study, settings, measured, measured, strict=bool(settings.channels))
     if isinstance(settings, StudySettings) and not settings.unprotected_model:
         _refuse_if_personal(windowing, study, settings, measured)
     seen = sorted(set().union(*measured.values()))
@@ -48,7 +49,7 @@ def windowing_for(study: Study, settings: DataSettings, notes: list[str]) -> Win
 
 
 def _chosen(
-    study: Study, settings: DataSettings, measured: Mapping[str, set[str]], files: Collection[str]
+    study: Study, settings: DataSettings, measured: Mapping[str, set[str]], files: Collection[str], strict: bool
 ) -> Windowing:
     counts = Counter(name for file in files for name in measured[file])
     seen = set().union(*measured.values())
@@ -56,7 +57,7 @@ def _chosen(
     common = [
         name for name in dict.fromkeys([*CHANNELS, *sorted(seen)]) if 2 * counts[name] >= len(files) or name in named
     ]
-    channels = choose(common, settings.channels or CHANNELS, strict=files is measured and bool(settings.channels))
+    channels = choose(common, settings.channels or CHANNELS, strict)
     usual_hz = float(np.median([study.recordings[file].rate_hz for file in files]))
     return Windowing(channels, settings.rate or resampling_rate_hz(usual_hz), settings.window or study.window_s)
 
@@ -67,7 +68,7 @@ def _refuse_if_personal(
     """So any two studies that differ by one person, and both give a bundle, give it the same schema."""
     for person, own in study.index.group_by("participant", maintain_order=True).agg(pl.col("file")).iter_rows():
         others = measured.keys() - set(own)
-        if others and _chosen(study, settings, measured, others) != windowing:
+        if others and _chosen(study, settings, measured, others, strict=False) != windowing:
             raise InputError(
                 f"The recordings of {study.name} differ in their channels or rates, and without participant {person} "
                 "others would be chosen. The bundle would give that away. State them: "

@@ -6,10 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gazeveil.attacks.identity import Identification, Trials
+from gazeveil.attacks.identity import Identification, Trials, reidentify
 from gazeveil.bundle import building
 from gazeveil.bundle.runtime import Bundle
-from gazeveil.core.arrays import Floats
 from gazeveil.core.guarantee import LEVELS, Level
 from gazeveil.formats.studies import Data
 from gazeveil.learning.evaluation import Release, fold_count
@@ -83,7 +82,7 @@ def conduct(prepared: Prepared, settings: StudySettings, progress: Progress, noi
                 identifications[experiment, release],
                 experiment.membership,
                 attributes.get((experiment, release), {}),
-                experiments.inference_ms(replace(timed, policy=policy), _windows(prepared)[:1], noise),
+                experiments.inference_ms(replace(timed, policy=policy), prepared.graph_inputs[:1], noise),
             )
     bundle = _bundle(prepared, settings, featurisers[designs[0].task], {level: e for level, (e, _) in shipped.items()})
     plain = [experiment for experiment in done if experiment.design.privacy is None]
@@ -109,10 +108,7 @@ def _shipped(cases: Sequence[Case], settings: StudySettings) -> dict[Level, Case
         return next(c for c in cases if c[1] == release and (c[0].design.privacy is None) == settings.unprotected_model)
 
     levels = {} if settings.policy == "none" else LEVELS
-    return {
-        "off": find(RAW),
-        **{level: find((settings.policy, epsilon)) for level, epsilon in levels.items()},
-    }
+    return {"off": find(RAW), **{level: find((settings.policy, epsilon)) for level, epsilon in levels.items()}}
 
 
 def _reidentify(
@@ -124,26 +120,15 @@ def _reidentify(
     jobs: dict[object, Callable[[], Any]] = {"raw": partial(attack_raw, prepared, trials)}
     for (experiment, release), key in keys.items():
         view = experiment.design.task.data.values.view if release == RAW else experiment.view(release, noise)
-        jobs[key] = partial(experiments.reidentify, trials, view, random=release != RAW)
+        jobs[key] = partial(reidentify, trials, view, random=release != RAW)
     found = dict(zip(jobs, run_all("Attacking", list(jobs.values()), progress), strict=True))
     return found["raw"], {case: found[key] for case, key in keys.items()}
 
 
-def _windows(prepared: Prepared) -> Floats:
-    """The data as a bundle's graph takes it."""
-    return prepared.samples.values if prepared.windowing else prepared.samples.values[:, 0]
-
-
 def _bundle(
-    prepared: Prepared,
-    settings: StudySettings,
-    featuriser: Featuriser | None,
-    levels: Mapping[Level, Experiment],
+    prepared: Prepared, settings: StudySettings, featuriser: Featuriser | None, levels: Mapping[Level, Experiment]
 ) -> Bundle:
-    task, models = (
-        levels["off"].design.task,
-        {level: experiment.model for level, experiment in levels.items()},
-    )
+    task, models = (levels["off"].design.task, {level: experiment.model for level, experiment in levels.items()})
     bundle = building.build(
         models,
         featuriser,
@@ -156,5 +141,5 @@ def _bundle(
         simulated=prepared.study.simulated,
     )
     rows = slice(None, None, 1 + len(task.data) // _CHECKED_WINDOWS)
-    building.check(bundle, models, _windows(prepared)[rows], task.data.values[rows])
+    building.check(bundle, models, prepared.graph_inputs[rows], task.data.values[rows])
     return bundle

@@ -15,10 +15,7 @@ from gazeveil.workflows.preparation import Prepared
 
 
 def task_for(
-    prepared: Prepared,
-    model: ModelName,
-    bounds: Path | dict[str, tuple[float, float]] | None = None,
-    seed: int = 0,
+    prepared: Prepared, model: ModelName, bounds: Path | dict[str, tuple[float, float]] | None = None, seed: int = 0
 ) -> tuple[Task, Featuriser | None]:
     """Features of recordings take their scales from the simulator, and those of a table from `bounds`."""
     featuriser = prepared.featuriser(sequence=model != "compact")
