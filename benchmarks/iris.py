@@ -34,7 +34,7 @@ from gazeveil.simulation.eyes.rendering import render
 from gazeveil.simulation.eyes.sampling import Socket, video
 
 EYES = DATA / "eyes"
-SHAPE, PEOPLE, EACH = (240, 320), 40, 6
+SHAPE, PEOPLE, EACH, PAIRS = (240, 320), 40, 6, 500
 #: Scrubbed copies of each frame that the averaging attacker gets.
 COPIES = 6
 
@@ -205,21 +205,22 @@ def cover():
 
 
 def two_eyes():
-    """Two people's frames side by side. An iris passes if it still matches its own original."""
+    """Two frames side by side. An iris passes if it still matches its own original."""
     header("Pairs", "Count", "Withheld", "An iris passes")
     scrubber, rng = Scrubber(continuous=False), np.random.default_rng(0)
     for name, shape in (("mrgaze", (480, 654)), ("offaxis", (640, 480)), ("inp", (200, 200))):
         if not (EYES / name).is_dir():
             continue
         frames = [image for image in images(EYES / name / "images") if image.shape == shape]
-        eyes = [(frames[at], detect(frames[at]).geometry) for at in rng.permutation(len(frames))[:100]]
+        eyes = [(frames[at], detect(frames[at]).geometry) for at in rng.permutation(len(frames))[:200]]
         eyes, withheld, passed = [eye for eye in eyes if eye[1] is not None], 0, 0
-        for pair in zip(eyes[::2], eyes[1::2], strict=False):
+        for _ in range(PAIRS):
+            pair = [eyes[at] for at in rng.choice(len(eyes), 2, replace=False)]
             released = scrubber(np.hstack([image for image, _ in pair]))
             halves = zip(np.hsplit(released.image, 2), pair, strict=True)
             withheld += released.withheld
             passed += any(distances([Sheet.of(half, raw[1])], [Sheet.of(*raw)]).item() < 0.38 for half, raw in halves)
-        row(name, len(eyes) // 2, withheld, passed)
+        row(name, PAIRS, withheld, passed)
 
 
 def processor_s():

@@ -101,6 +101,16 @@ def test_a_second_eye_that_opens_while_the_first_is_tracked_does_not_pass(noise)
     assert (released.withheld, released.others) == (False, 1)
 
 
+@pytest.mark.parametrize(("gain", "lift"), [(0.08, 220), (0.05, 0)])
+def test_a_second_camera_that_is_washed_out_or_dark_does_not_pass(gain, lift, noise):
+    poses, rng = (Socket(60, 100, 36).pose(), Socket(120, 100, 24).pose()), np.random.default_rng(0)
+    clear, faint = (render(pose, Appearance(Face(at, at)), (320, 240), rng) for at, pose in enumerate(poses, 1))
+    faint = np.uint8(gain * faint + lift)
+    released = Scrubber(noise=noise)(np.hstack([clear, faint]))
+    assert (released.withheld, released.others) == (False, 1)
+    assert distance(released.image[:, 240:], faint, poses[1]) > SAME
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_the_half_of_a_long_frame_where_no_eye_is_found_is_blank(order):
     released = Scrubber()(np.hstack([eye(), np.full(SHAPE, 170, np.uint8)][::order]))

@@ -73,7 +73,12 @@ def _level(image: Image, geometry: Geometry, outline: Ellipse, scale: float) -> 
 def other_eyes(image: Image, first: Ellipse, detector: Detector) -> list[Other] | None:
     """Searches each side of the `first` iris, then each side of whatever that finds. None if there are too many."""
     known, others, searches = [View.close_up(first)], list[Other](), 0
-    boxes = list(_around((0, 0, image.shape[1], image.shape[0]), known[0], first.major_px))
+    height, width = image.shape
+    boxes = list(_around((0, 0, width, height), known[0], first.major_px))
+    # Where two cameras share a frame, one's light can hide the other's eye from a search that spans both.
+    for half in _around((0, 0, width, height), View.whole(image.shape), 0):
+        if half not in boxes and any(_within(half, box) for box in boxes):
+            boxes.append(half)
     while boxes:
         if (searches := searches + 1) > _MOST_SEARCHES:
             return None
@@ -109,6 +114,10 @@ def unaccounted(shape: tuple[int, ...], first: Ellipse, others: Sequence[Other])
     else:
         return None
     return (slice(None), part) if along else (part, slice(None))
+
+
+def _within(inner: Box, outer: Box) -> bool:
+    return inner[0] >= outer[0] and inner[1] >= outer[1] and inner[2] <= outer[2] and inner[3] <= outer[3]
 
 
 def _around(box: Box, view: View, diameter_px: float) -> Iterator[Box]:
