@@ -99,6 +99,18 @@ def test_a_glint_of_the_wrong_light_is_dropped():
     assert guestrin.Guestrin(headset(), (5, 1.5), asphericity=0).start()(rows)[0, :2] == pytest.approx([0, 0], abs=0.02)
 
 
+@pytest.mark.parametrize(("spots", "lights_off"), [(1, 1), (2, 1), (2, -1)])
+def test_a_few_glints_taken_for_other_lights_give_no_gaze_rather_than_a_wrong_one(spots, lights_off):
+    rig = headset(cameras=2)
+    rows = exact_rows(Anatomy(), rig, Poses.of([[0, 0]] * 2))
+    for start in (samples.GLINTS, samples.GLINTS + samples.CAMERA_WIDTH):
+        seen = rows[1, start : start + 12]
+        seen[:] = np.r_[np.roll(seen, 2 * lights_off)[: 2 * spots], np.full(12 - 2 * spots, np.nan)]
+    right, wrong = guestrin.Guestrin(rig, (5, 1.5), asphericity=0).start()(rows)[:, :2]
+    assert right == pytest.approx([0, 0], abs=0.02)
+    assert np.isnan(wrong).all()
+
+
 def test_glints_are_told_apart_when_shuffled_missing_and_joined_by_strays(rng):
     lights, rows, truth = np.array([[-9.0, 4], [8, 6], [10, 19], [-7, 16]]), [], []
     for _ in range(100):

@@ -29,6 +29,8 @@ CENTRE, RADIUS, SHAPE, DISAGREEMENT, SCATTER = 3, 6, 7, 9, 11
 _WIDTH = SCATTER + 6 * MOST_GLINTS
 # A glint that places the cornea further than this from where the rest do was taken for the wrong light.
 _MOST_SCATTER_MM = 0.4
+# So were several, if the two cameras' axes then differ by more than this, in radians. A rig's errors give about 0.1.
+_MOST_DISAGREEMENT = 0.3
 # The share of targets that must show enough glints. At the widest angles they slide off the cornea.
 _LEAST_TARGETS = 0.7
 # Standard deviations. Among people: of the radius, the pupil's depth and the asphericity. Of measurement: the rest.
@@ -146,7 +148,8 @@ def _nearer(
                 for j in range(3):
                     system[i, j] -= tangent[i] * tangent[j]
             count += 1
-    return _solved(system) if count > 1 else (math.nan, math.nan, math.nan)
+    # Two spots among many lights fit several pairs of them, and nothing contradicts the wrong pair.
+    return _solved(system) if count > (2 if len(lights) > 4 else 1) else (math.nan, math.nan, math.nan)
 
 
 @compiled
@@ -185,4 +188,7 @@ def _trace(rows: Floats, views: Floats, lights: Floats, cornea: Cornea) -> Float
             rows[at, GLINTS + worst // len(lights) * CAMERA_WIDTH + 2 * (worst % len(lights))] = math.nan
             for place in range(_WIDTH):
                 traced[at, place] = 0.0
+        if math.hypot(traced[at, DISAGREEMENT], traced[at, DISAGREEMENT + 1]) > _MOST_DISAGREEMENT:
+            for place in range(SCATTER):
+                traced[at, place] = math.nan
     return traced
