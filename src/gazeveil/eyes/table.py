@@ -44,12 +44,12 @@ class EyeTable:
 
     def to_polars(self) -> pl.DataFrame:
         """What was not found is null."""
-        measures = np.array(self._measures).reshape(-1, len(_MEASURES)).round(3)
+        measures = np.frombuffer(self._measures, np.float32).reshape(-1, len(_MEASURES))
         columns = {
             "frame": np.arange(len(measures)),
             "file": pl.Series(self._files, dtype=pl.String),
             "time_s": np.array(self._times_s).round(6),
-            **dict(zip(_MEASURES, measures.T, strict=True)),
+            **{name: column.round(3) for name, column in zip(_MEASURES, measures.T, strict=True)},
         }
         table = pl.DataFrame(columns, nan_to_null=True)
         return table.cast({"glints": pl.Int8, "bright_pupil": pl.Boolean, "blink": pl.Boolean})
