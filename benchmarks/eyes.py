@@ -185,7 +185,7 @@ def memory():
     calm = replace(Appearance(), imaging=Imaging(noise=0.003))
     images = [image for image, _ in video(np.random.default_rng(0), 500, appearance=calm)]
     header("Simulated frames, 192 x 192", "Command, s", "Peak memory, MB")
-    for count in (1000, 30_000):
+    for count in (1000, 30_000, 120_000):
         with tempfile.TemporaryDirectory() as folder:
             with video_writer(Path(folder, "eye.mp4"), 120) as write:
                 for image in islice(cycle(images), count):

@@ -155,8 +155,8 @@ def attack(cohort, work):
     # Knowing the synthetic pattern exactly is the limit of both averaging and subtracting.
     flat = [replace_iris(image, at, np.zeros((2, 2))) for image, at in zip(raw, outlines, strict=True)]
     bare = list(map(Sheet.of, flat, outlines))
-    print(f"\nreplace, with the synthetic pattern taken out exactly: {percent(rate(distances(bare, gallery), person))}")
-    header("Rim, pattern taken out", "Raw probes", "Scrubbed probes")
+    header("Pattern taken out", "Raw probes", "Scrubbed probes")
+    row("whole iris", percent(plain), percent(rate(distances(bare, gallery), person)))
     for name, depths in (("pupil's edge", (0, 0.12)), ("limbus", (0.85, 1))):
         known, asked = (
             [Sheet.of(image, at, depths) for image, at in zip(run, outlines, strict=True)] for run in (raw, flat)
@@ -170,7 +170,8 @@ def texture_alone(work):
     found = [(image, trusted(image, detect(image))) for image in images(cohort.folder)]
     sheets = [Sheet.of(image, geometry) for image, geometry in found if geometry is not None]
     control = rate(distances(sheets, sheets), cohort.person[[geometry is not None for _, geometry in found]])
-    print(f"Raw, with another iris in each frame: {percent(control)}; chance {control.chance:.1%}")
+    header("Raw, with another iris in each frame", "Chance")
+    row(percent(control), f"{control.chance:.1%}")
 
 
 def left_over(image, iris):
