@@ -15,6 +15,15 @@ def test_a_study_that_does_not_fit_in_memory_gives_the_same_windows(rides, monke
     assert np.array_equal(lazy.samples.values, whole.samples.values, equal_nan=True)
 
 
+def test_a_study_that_does_not_fit_in_memory_is_read_twice_and_no_more(rides, monkeypatch):
+    names, read = [], shelf._read
+    monkeypatch.setattr(shelf, "ROOM", 0)
+    monkeypatch.setattr(shelf, "_read", lambda folder, name: names.append(name) or read(folder, name))
+    preparation.prepare(rides, DataSettings(label="sickness", window=5))
+    assert sorted(names) == sorted([*set(names)] * 2)
+    assert len(names) == 24
+
+
 def test_a_large_study_is_attacked_in_a_sample_that_says_so(rides, monkeypatch):
     prepared = preparation.prepare(rides, DataSettings(label="sickness", window=5))
     monkeypatch.setattr(preparation, "MOST_ATTACKED", 32)

@@ -80,6 +80,6 @@ def index_of(table: Table, columns: list[str]) -> pl.DataFrame:
 
 def _study(folder: Path, index: pl.DataFrame, notes: tuple[str, ...] = ()) -> Study:
     recordings = Shelf(folder, index["file"])
-    notes += tuple(dict.fromkeys(note for recording in recordings.values() for note in recording.notes))
+    notes += tuple(dict.fromkeys(note for recording in recordings.sketches.values() for note in recording.notes))
     simulated = (folder / SIMULATED_MARK).exists()
     return Study(folder.resolve().name, index, recordings, notes=notes, simulated=simulated)
