@@ -3,6 +3,7 @@
 Areas are frozen Pydantic models: `AREAS.validate_json` reads a list of them, and `model_dump` writes one.
 """
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -71,9 +72,9 @@ class _Area(BaseModel):
     path: tuple[tuple[Number, ...], ...] = ()
 
     @property
+    @abstractmethod
     def _rest(self) -> tuple[float, ...]:
         """The centre when there is no path."""
-        raise NotImplementedError
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -103,8 +104,8 @@ class _Flat(_Area):
         """Whether a point is inside: one answer for numbers, or an array for arrays. NaN is outside."""
         return self._inside(x, y, *self.centre(time_s)) & self.shown(time_s)
 
-    def _inside(self, x: Values, y: Values, centre_x: Values, centre_y: Values) -> Any:
-        raise NotImplementedError
+    @abstractmethod
+    def _inside(self, x: Values, y: Values, centre_x: Values, centre_y: Values) -> Any: ...
 
 
 class _OnScreen(_Flat):
@@ -221,9 +222,9 @@ class _Solid(_Area):
         near, far = self._crossings_m(from_m, sight.rays)
         return np.where((near <= far) & (far > 0) & self.shown(sight.time_s), np.where(near > 0, near, far), np.inf)
 
+    @abstractmethod
     def _crossings_m(self, from_m: Floats, rays: Floats) -> tuple[Floats, Floats]:
         """Where rays that start at `from_m`, counted from the centre, go in and come out."""
-        raise NotImplementedError
 
 
 class Ball(_Solid):

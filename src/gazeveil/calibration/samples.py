@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gazeveil.core.arrays import Floats
+from gazeveil.eyes.geometry import MOST_GLINTS as MOST_GLINTS
 from gazeveil.eyes.geometry import Eye, Image
 
-MOST_GLINTS = 8
 TIME, OPENNESS, CONFIDENCE = 0, 1, 2
 #: Where ellipses start: x, y and the rest of `Ellipse.matrix`, which can be averaged as angles cannot.
 IRIS, PUPIL = 3, 8

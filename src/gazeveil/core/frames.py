@@ -10,6 +10,7 @@ import numpy as np
 
 from gazeveil.core.arrays import Floats
 
+HEAD_ANGLES = ("head_yaw_deg", "head_pitch_deg", "head_roll_deg")
 _RAD = np.pi / 180
 # Unity's own angles turn down about x and to the left shoulder about z.
 _UNITY_SIGNS = np.array([1.0, -1.0, -1.0])
@@ -75,7 +76,7 @@ def mean_of_eyes(left: Floats, right: Floats) -> Floats:
 
 def head_channels(head_deg: Floats) -> dict[str, Floats]:
     """(n, 3) head angles under their channel names."""
-    return dict(zip(("head_yaw_deg", "head_pitch_deg", "head_roll_deg"), head_deg.T, strict=True))
+    return dict(zip(HEAD_ANGLES, head_deg.T, strict=True))
 
 
 def apart_deg(

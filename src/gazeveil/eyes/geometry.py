@@ -19,6 +19,7 @@ from gazeveil.core.arrays import Bools, Floats
 #: Grey levels, (height, width).
 Image = NDArray[np.uint8]
 Point = tuple[float, float]
+MOST_GLINTS = 8
 
 
 class Region(IntEnum):

@@ -6,11 +6,10 @@ import numpy as np
 
 from gazeveil.core.arrays import Floats
 from gazeveil.core.compiled import kernel
-from gazeveil.eyes.geometry import Ellipse, Image, Point
+from gazeveil.eyes.geometry import MOST_GLINTS, Ellipse, Image, Point
 from gazeveil.eyes.maps import flood, sample
 from gazeveil.eyes.views import CELLS, View
 
-MOST_GLINTS = 8
 # In iris radii: how far from the iris's centre a glint may be, and its greatest radius.
 _FARTHEST, _LARGEST = 1.15, 0.24
 _LEAST_CONTRAST = 24

@@ -6,8 +6,7 @@ from array import array
 import numpy as np
 import polars as pl
 
-from gazeveil.eyes.geometry import Ellipse, Eye
-from gazeveil.eyes.glints import MOST_GLINTS
+from gazeveil.eyes.geometry import MOST_GLINTS, Ellipse, Eye
 from gazeveil.formats.frames import Frame
 
 _ELLIPSE = ("x_px", "y_px", "major_px", "minor_px", "angle_deg")

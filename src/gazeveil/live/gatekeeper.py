@@ -10,8 +10,7 @@ from gazeveil.attention.dwell import DwellSelector
 from gazeveil.attention.forecast import Forecaster
 from gazeveil.attention.foveation import Tiling
 from gazeveil.attention.heatmaps import Grid
-from gazeveil.core import frames
-from gazeveil.core.frames import apart_deg
+from gazeveil.core.frames import HEAD_ANGLES, apart_deg
 from gazeveil.core.guarantee import Level, ReleasedSamples
 from gazeveil.live.audience import Receipt
 from gazeveil.live.protocol import Kind, Message
@@ -21,7 +20,6 @@ from gazeveil.movement.events.sphere import in_world_deg
 from gazeveil.privacy.streams.cells import CELLS, REACH
 
 TILES = Grid.sphere((12, 24))
-_HEAD = tuple(frames.head_channels(np.zeros((0, 3))))
 _WORLD = ("world_yaw_deg", "world_pitch_deg")
 
 
@@ -44,7 +42,7 @@ class Gatekeeper:
     """Gaze is in the world if `channels` allow that, and otherwise in the head. There is only ever the one lattice."""
 
     def __init__(self, channels: Collection[str], rate_hz: float) -> None:
-        self._turned, self._rate_hz = set(_HEAD[:2]) <= set(channels), rate_hz
+        self._turned, self._rate_hz = set(HEAD_ANGLES[:2]) <= set(channels), rate_hz
         self.frame = "world" if self._turned or _WORLD[0] in channels else "head"
         self._cells = Levelled(CELLS, _WORLD, rate_hz)
         self._forecaster = Forecaster(ahead_s=0.2, coverage=0.9)
@@ -53,7 +51,9 @@ class Gatekeeper:
         self._cell = (0.0, 0.0)
         # This compiles their loops now, and not while applications wait.
         DwellSelector().push([0.0], [-1])
-        self.look([Chunk(np.zeros(1), ("gaze_yaw_deg", "gaze_pitch_deg", *_HEAD), np.zeros((1, 5)))], "off", 0, 0.05)
+        self.look(
+            [Chunk(np.zeros(1), ("gaze_yaw_deg", "gaze_pitch_deg", *HEAD_ANGLES), np.zeros((1, 5)))], "off", 0, 0.05
+        )
 
     def look(self, chunks: Sequence[Chunk], level: Level, start_s: float, end_s: float) -> Glimpse:
         """Nothing after this sees a sample."""
@@ -103,7 +103,11 @@ class Gatekeeper:
             for angle in ("yaw_deg", "pitch_deg")
         )
         if self._turned:
-            head = [columns.get(_HEAD[0], missing), columns.get(_HEAD[1], missing), columns.get(_HEAD[2], 0 * yaw)]
+            head = [
+                columns.get(HEAD_ANGLES[0], missing),
+                columns.get(HEAD_ANGLES[1], missing),
+                columns.get(HEAD_ANGLES[2], 0 * yaw),
+            ]
             yaw, pitch = in_world_deg(np.array(yaw), np.array(pitch), np.column_stack(head))
         return Chunk(chunk.time_s, _WORLD, np.column_stack([yaw, pitch]))
 

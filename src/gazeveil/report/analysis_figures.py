@@ -20,10 +20,9 @@ from gazeveil.attention.scanpaths import Scanpath
 from gazeveil.attention.zones import ZONES
 from gazeveil.core import frames
 from gazeveil.core.arrays import Floats, Ints
-from gazeveil.report.rendering import chance_line, new_figure, svg
+from gazeveil.report.rendering import COLOURS, GREY, MARKERS, chance_line, new_figure, svg
 
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#222222")
-_MARKERS = "os^vPXdh<>"
+_COLOURS = (*COLOURS, "#222222")
 #: How much a figure of scan paths shows.
 PEOPLE, FIXATIONS = 3, 25
 FEWEST_SACCADES = 10
@@ -44,7 +43,7 @@ class Panel:
 
 
 def _styles(groups: Sequence[str]) -> Iterator[tuple[str, dict[str, Any]]]:
-    for group, colour, marker in zip(groups, cycle(_COLOURS), cycle(_MARKERS), strict=False):
+    for group, colour, marker in zip(groups, cycle(_COLOURS), cycle(MARKERS), strict=False):
         # Matplotlib leaves a label that starts with an underscore out of the legend.
         yield group, {"color": colour, "marker": marker, "label": " " + group[:40]}
 
@@ -70,7 +69,7 @@ def main_sequence(events: pl.DataFrame, groups: Sequence[str], unit: str, sign: 
     figure = new_figure(4)
     axes = figure.add_subplot(xscale="log", yscale="log", xlabel=f"Amplitude ({sign})", ylabel=f"Peak speed ({sign}/s)")
     x, y = saccades.gather_every(len(saccades) // 20_000 + 1).select("x", "y").to_numpy().T
-    axes.scatter(x, y, 7, "#8a8f98", alpha=min(0.8, 12 / (len(x) + 1) ** 0.5), linewidths=0, rasterized=True)
+    axes.scatter(x, y, 7, GREY, alpha=min(0.8, 12 / (len(x) + 1) ** 0.5), linewidths=0, rasterized=True)
     for group, style in _styles(groups):
         bands = saccades.filter(group=group).group_by(band=(pl.col("x").log10() * 6).floor())
         medians = bands.agg(pl.col("x", "y").median(), pl.len()).filter(pl.col("len") >= FEWEST_SACCADES).sort("x")

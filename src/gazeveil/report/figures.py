@@ -12,12 +12,11 @@ from gazeveil.core.guarantee import LEVELS
 from gazeveil.explain.shapley import Ranking
 from gazeveil.privacy.policies import PolicyName
 from gazeveil.report.findings import Cohort, Row, StudyFindings
-from gazeveil.report.rendering import chance_line, new_figure, svg
+from gazeveil.report.rendering import BLUE, chance_line, new_figure, svg
 
 # Okabe and Ito's palette, which people with any colour vision can tell apart.
 _SERIES = (("#222222", "D"), ("#56B4E9", "s"), ("#D55E00", "^"), ("#009E73", "v"), ("#0072B2", "o"))
 _POLICIES: tuple[PolicyName, ...] = ("none", "uniform", "selective", "focused", "answer")
-_BLUE = "#0072B2"
 _MOST_BARS = 20
 
 
@@ -62,7 +61,7 @@ def shapley(columns: Sequence[str], ranking: Ranking) -> Figure:
     figure = new_figure(0.9 + 0.21 * len(shown))
     axes = figure.subplots()
     top = np.isin(shown, ranking.top_quarter)
-    for chosen, colour, name in ((top, _BLUE, "top quarter"), (~top, "#c5c9d0", "the rest")):
+    for chosen, colour, name in ((top, BLUE, "top quarter"), (~top, "#c5c9d0", "the rest")):
         if chosen.any():
             values, errors = ranking.importance[shown[chosen]], 1.96 * ranking.errors[shown[chosen]]
             axes.barh(
@@ -144,7 +143,7 @@ def carriers(rates: Mapping[str, Estimate]) -> Figure:
     figure = new_figure(0.9 + 0.24 * len(names))
     axes = figure.subplots()
     axes.barh(
-        range(len(names)), [rate.value for rate in shown], xerr=_spans(shown), color=_BLUE, error_kw={"linewidth": 0.8}
+        range(len(names)), [rate.value for rate in shown], xerr=_spans(shown), color=BLUE, error_kw={"linewidth": 0.8}
     )
     axes.set_yticks(range(len(names)), list(map(_short, names)))
     axes.axvline(shown[0].chance, color="black", linestyle=":", linewidth=1)

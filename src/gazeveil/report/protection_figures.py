@@ -11,10 +11,9 @@ from matplotlib.ticker import FixedLocator
 from gazeveil.attention.heatmaps import Grid
 from gazeveil.core.arrays import Floats
 from gazeveil.report.protection import UNITS, Exposure, Trial
-from gazeveil.report.rendering import chance_line, new_figure, svg
+from gazeveil.report.rendering import COLOURS, MARKERS, chance_line, new_figure, svg
 
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#6b6f76")
-_MARKERS = "os^vPXdh<>"
+_COLOURS = (*COLOURS, "#6b6f76")
 
 
 def _accuracy(exposure: Exposure) -> float | None:
@@ -43,7 +42,7 @@ def costs(raw: Exposure, trials: Sequence[Trial]) -> Figure:
         axes = figure.add_subplot(rows, min(2, len(axes_of)), place)
         handles["raw data"] = axes.scatter([untouched or 0], [raw.identification.rate.value], 110, "k", marker="*")
         names = dict.fromkeys(name for name, _ in measured)
-        for name, colour, marker in zip(names, cycle(_COLOURS), cycle(_MARKERS), strict=False):
+        for name, colour, marker in zip(names, cycle(_COLOURS), cycle(MARKERS), strict=False):
             own = [
                 (at, each.identification.rate.value)
                 for n, each in measured

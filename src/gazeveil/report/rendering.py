@@ -15,7 +15,10 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-GREY = "#8a8f98"
+BLUE, GREY = "#0072B2", "#8a8f98"
+#: Okabe and Ito's, which people with any colour vision can tell apart.
+COLOURS = (BLUE, "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+MARKERS = "os^vPXdh<>"
 _P = ParamSpec("_P")
 
 

@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from gazeveil.bundle import building
 from gazeveil.bundle.runtime import Bundle
@@ -18,7 +17,7 @@ from gazeveil.formats.studies import Data, read_study
 from gazeveil.learning.fitting import Privacy, fit
 from gazeveil.movement.cleaning import check_units, measured_channels
 from gazeveil.movement.windows import Windowing
-from gazeveil.workflows import labels
+from gazeveil.workflows import anonymising, labels
 from gazeveil.workflows.federate import Plan
 from gazeveil.workflows.output import Progress, claim, publish, silent
 from gazeveil.workflows.preparation import Prepared, cut_windows
@@ -96,6 +95,6 @@ def _prepare(study: Study, plan: Plan) -> Prepared:
         )
     values, rows, _, empty = cut_windows(study, windowing, codes >= 0, [])
     label = np.array([places[name.lower()] for name in own])[codes[rows]]
-    person = study.index.select(pl.col("participant").rank("dense") - 1).to_series().to_numpy().astype(int)[rows]
+    person = anonymising.codes(study.index, ["participant"])[rows]
     samples = Observations(values, plan.channels, person, label, rows, 0 * rows, empty)
     return Prepared(study, windowing, samples, (), column, tuple(classes), ())

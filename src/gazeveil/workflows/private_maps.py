@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from gazeveil.attention.heatmaps import Grid
-from gazeveil.core import frames
 from gazeveil.core.arrays import Floats
 from gazeveil.core.errors import InputError
+from gazeveil.core.frames import HEAD_ANGLES
 from gazeveil.core.guarantee import LEVELS, Guarantee
 from gazeveil.core.recording import Recording
 from gazeveil.core.study import Study
@@ -19,8 +19,6 @@ from gazeveil.privacy.noise import Noise
 from gazeveil.privacy.streams.signals import signals_of
 from gazeveil.workflows.labels import MAX_CLASSES, classify, label_column
 from gazeveil.workflows.settings import ProtectSettings
-
-_HEAD = tuple(frames.head_channels(np.zeros((0, 3))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +46,7 @@ def private_maps(study: Study, settings: ProtectSettings) -> Maps:
     gaze = next((signal.channels for signal in signals_of(common) if signal.kind == "gaze"), None)
     if gaze is None:
         raise InputError(f"A heat map needs recordings that all have the same kind of gaze, and {study.name} has not.")
-    turned = gaze[0] == "gaze_yaw_deg" and common >= set(_HEAD)
+    turned = gaze[0] == "gaze_yaw_deg" and common >= set(HEAD_ANGLES)
     if gaze[0].endswith("_px") and len(settings.screen) != 2:
         raise InputError("Gaze is in pixels, and a private map may not take its size from the data. Give --screen W,H.")
     width, height = settings.screen if gaze[0].endswith("_px") else (1, 1)
@@ -77,5 +75,5 @@ def _points(recording: Recording, gaze: tuple[str, ...], turned: bool, start_s: 
     rows = slice(*np.searchsorted(recording.time_s, [start_s, end_s]))
     x, y = (clean(recording, name)[rows] for name in gaze)
     if turned:
-        x, y = in_world_deg(x, y, np.column_stack([clean(recording, name)[rows] for name in _HEAD]))
+        x, y = in_world_deg(x, y, np.column_stack([clean(recording, name)[rows] for name in HEAD_ANGLES]))
     return np.column_stack([x, y])

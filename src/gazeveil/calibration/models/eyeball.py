@@ -25,6 +25,7 @@ from gazeveil.calibration.rig import Camera
 from gazeveil.calibration.samples import IRIS, PUPIL, REFLEX
 from gazeveil.calibration.values import Pair, Stored, Triple, frozen, require
 from gazeveil.core.arrays import Floats
+from gazeveil.eyes.geometry import Ellipse
 
 # The usual place of a camera, from the pupil.
 _DISTANCE_MM, _BELOW_DEG = 35.0, 20.0
@@ -112,8 +113,7 @@ def _behind(view: Floats, rows: Floats, optical_deg: Floats, near_mm: Floats) ->
 def facing(row: Floats) -> Camera:
     """An upright camera in the usual place, aimed at the pupil in `row`. Its scale assumes an average iris or pupil."""
     start, size_mm = (IRIS, rays.IRIS_MM) if row[IRIS + 2] > 0 else (PUPIL, 4.5)
-    xx, xy, yy = row[start + 2 : start + 5]
-    size_px, below = 2 * math.sqrt((xx + yy) / 2 + math.hypot((xx - yy) / 2, xy)), math.radians(_BELOW_DEG)
+    size_px, below = Ellipse.of_matrix(*row[start : start + 5]).major_px, math.radians(_BELOW_DEG)
     position_mm = 0.0, -_DISTANCE_MM * math.sin(below), REACH_MM + _DISTANCE_MM * math.cos(below)
     return Camera(size_px / size_mm * _DISTANCE_MM, frozen(row[PUPIL : PUPIL + 2]), position_mm, (0.0, 0.0, REACH_MM))
 

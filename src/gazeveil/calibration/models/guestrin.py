@@ -22,6 +22,7 @@ from gazeveil.calibration.samples import CAMERA_WIDTH, GLINTS, MOST_GLINTS, PUPI
 from gazeveil.calibration.values import Pair, Stored, Triple, require
 from gazeveil.core.arrays import Floats
 from gazeveil.core.compiled import compiled
+from gazeveil.eyes.maps import solved
 
 #: The columns of `trace`, after the optical axis: the cornea's centre, the pupil's radius and shape, the difference
 #: between two cameras' axes, and how far each glint's own centre is from the common one.
@@ -114,22 +115,11 @@ def _centre_from(camera: Triple, way: Triple, light: Triple, reach: float, axis:
 
 
 @compiled
-def _solved(system: Floats) -> Triple:
-    """Three equations, whose matrix is symmetric and positive. The fourth column is their right side."""
-    for pivot in range(3):
-        for row in range(3):
-            factor = 0.0 if row == pivot else system[row, pivot] / system[pivot, pivot]
-            for column in range(4):
-                system[row, column] -= factor * system[pivot, column]
-    return system[0, 3] / system[0, 0], system[1, 3] / system[1, 1], system[2, 3] / system[2, 2]
-
-
-@compiled
 def _nearer(
     row: Floats, views: Floats, lights: Floats, axis: Triple, cornea: Cornea, old: Triple, out: Floats
 ) -> Triple:
     """A better centre. Each glint allows a curve of them, and this is the point nearest to their tangents."""
-    system, count = np.zeros((3, 4)), 0
+    system, feet, count = np.zeros((3, 3)), np.zeros(3), 0
     for k in range(len(views) * len(lights)):
         view, at = views[k // len(lights)], GLINTS + k // len(lights) * CAMERA_WIDTH + 2 * (k % len(lights))
         if math.isfinite(row[at]):
@@ -143,13 +133,16 @@ def _nearer(
             miss = along(miss, -dot(miss, tangent), tangent)
             for i in range(3):
                 system[i, i] += 1
-                system[i, 3] += foot[i]
+                feet[i] += foot[i]
                 out[SCATTER + 3 * k + i] = miss[i]
                 for j in range(3):
                     system[i, j] -= tangent[i] * tangent[j]
             count += 1
     # Two spots among many lights fit several pairs of them, and nothing contradicts the wrong pair.
-    return _solved(system) if count > (2 if len(lights) > 4 else 1) else (math.nan, math.nan, math.nan)
+    if count <= (2 if len(lights) > 4 else 1):
+        return math.nan, math.nan, math.nan
+    x, y, z = solved(system, feet)
+    return x, y, z
 
 
 @compiled

@@ -11,6 +11,7 @@ from gazeveil.core.arrays import Bools, Floats, Ints
 from gazeveil.core.channels import describe
 from gazeveil.core.compiled import compiled
 from gazeveil.core.errors import InputError, listing
+from gazeveil.core.frames import HEAD_ANGLES
 from gazeveil.core.recording import Recording
 from gazeveil.movement import eyes
 from gazeveil.movement.cleaning import check_units, clean
@@ -24,7 +25,6 @@ BRIDGE_S = 0.05
 REPEAT_DEG = 2e-4
 # Screen gaze of unknown geometry is taken to span this much, as it does on a monitor.
 _NOMINAL_SPAN_DEG = 20.0
-_HEAD = ("head_yaw_deg", "head_pitch_deg", "head_roll_deg")
 _SOURCES: tuple[tuple[Unit, tuple[str, ...]], ...] = (
     ("deg", ("gaze_yaw_deg", "gaze_pitch_deg")),
     ("deg", ("left_yaw_deg", "left_pitch_deg", "right_yaw_deg", "right_pitch_deg")),
@@ -196,9 +196,9 @@ def _source(recording: Recording) -> tuple[Unit, tuple[str, ...], Floats, Floats
 
 def _head_deg(recording: Recording) -> Floats | None:
     """(n, 3) head angles with their gaps bridged, if yaw is mostly known. An absent pitch or roll is level."""
-    if _HEAD[0] not in recording.channels or np.isfinite(recording.channels[_HEAD[0]]).mean() < 0.1:
+    if HEAD_ANGLES[0] not in recording.channels or np.isfinite(recording.channels[HEAD_ANGLES[0]]).mean() < 0.1:
         return None
-    angles = [_values(recording, name).copy() for name in _HEAD]
+    angles = [_values(recording, name).copy() for name in HEAD_ANGLES]
     for angle in angles:
         angle[np.isfinite(angle)] = np.unwrap(angle[np.isfinite(angle)], period=360)
     head_deg = np.nan_to_num(np.column_stack([eyes.bridged(recording.time_s, angle) for angle in angles]))

@@ -13,6 +13,7 @@ import polars as pl
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import erf
 
+from gazeveil.attention.scanpaths import axes_of
 from gazeveil.core import frames
 from gazeveil.core.arrays import Floats
 from gazeveil.core.channels import describe
@@ -56,7 +57,7 @@ class Scanpath:
     def of(cls, recording: Recording) -> Self:
         gaze = Gaze.of(recording)
         unit, scale = gaze.unit, gaze.deg_per_unit
-        x, y = ("yaw_deg", "pitch_deg") if unit == "deg" else (f"x_{unit}", f"y_{unit}")
+        x, y = axes_of(unit)
         led = (pl.col("event").shift() == "saccade") & (pl.col("end_s").shift() == pl.col("start_s"))
         table = (
             event_table(without_glides(gaze if gaze.in_head is None else gaze.in_head), _labels(gaze))

@@ -4,6 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
+from gazeveil.core.frames import HEAD_ANGLES
+
 Kind = Literal["gaze", "head", "position", "body", "pupil", "openness", "physiology"]
 
 
@@ -27,7 +29,7 @@ _GAZES = (
     Signal("gaze", ("gaze_x_px", "gaze_y_px"), 40, (960, 540)),
 )
 _OTHERS = (
-    Signal("head", ("head_yaw_deg", "head_pitch_deg", "head_roll_deg"), 1, (0, 0, 0)),
+    Signal("head", HEAD_ANGLES, 1, (0, 0, 0)),
     Signal("position", ("head_x_m", "head_y_m", "head_z_m"), 0.01, (0, 1.6, 0)),
     Signal("body", ("eye_distance_mm",), 0.25, (63,)),
     Signal("pupil", ("left_pupil_mm", "right_pupil_mm"), 0.05, (4, 4)),
