@@ -84,6 +84,14 @@ def test_an_application_gets_the_kinds_it_is_granted_and_no_other(serve, join, r
     assert 6 * tiles["columns"] + (180 + 40) // 15 in tiles["tiles"]
 
 
+@pytest.mark.parametrize("eye", ["left", "right"])
+def test_the_gatekeeper_follows_a_source_with_one_eye(eye):
+    time_s = np.arange(6, 60) / 60
+    chunk = Chunk(time_s, (f"{eye}_yaw_deg", f"{eye}_pitch_deg"), np.tile([20.0, 0], (len(time_s), 1)))
+    cells = Gatekeeper(["gaze_yaw_deg"], 60).look([chunk], "medium", 0.1, 1).cells
+    assert cells.channels["world_yaw_deg"][-1] == pytest.approx(20)
+
+
 def test_tiny_shifting_areas_cannot_tell_two_gazes_in_one_cell_apart(rng):
     def told(yaw_deg):
         gatekeeper, receipt, probe, found = Gatekeeper(["gaze_yaw_deg"], 60), Receipt("", ""), deepcopy(rng), []

@@ -74,6 +74,11 @@ def mean_of_eyes(left: Floats, right: Floats) -> Floats:
     return np.where(known, left + half, np.where(np.isnan(left), right - usual, left + usual))
 
 
+def either_eye(left: Floats, right: Floats) -> Floats:
+    """Their mean, or the one that is there. Unlike `mean_of_eyes` it looks at no other sample, so it suits a stream."""
+    return np.where(np.isnan(left), right, np.where(np.isnan(right), left, (left + right) / 2))
+
+
 def head_channels(head_deg: Floats) -> dict[str, Floats]:
     """(n, 3) head angles under their channel names."""
     return dict(zip(HEAD_ANGLES, head_deg.T, strict=True))

@@ -10,7 +10,7 @@ from gazeveil.attention.dwell import DwellSelector
 from gazeveil.attention.forecast import Forecaster
 from gazeveil.attention.foveation import Tiling
 from gazeveil.attention.heatmaps import Grid
-from gazeveil.core.frames import HEAD_ANGLES, apart_deg
+from gazeveil.core.frames import HEAD_ANGLES, apart_deg, either_eye
 from gazeveil.core.guarantee import Level, ReleasedSamples
 from gazeveil.live.audience import Receipt
 from gazeveil.live.protocol import Kind, Message
@@ -99,7 +99,7 @@ class Gatekeeper:
         yaw, pitch = (
             columns[f"gaze_{angle}"]
             if f"gaze_{angle}" in columns
-            else np.mean([columns.get(f"{eye}_{angle}", missing) for eye in ("left", "right")], axis=0)
+            else either_eye(*(columns.get(f"{eye}_{angle}", missing) for eye in ("left", "right")))
             for angle in ("yaw_deg", "pitch_deg")
         )
         if self._turned:

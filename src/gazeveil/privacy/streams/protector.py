@@ -11,6 +11,7 @@ from gazeveil.core.arrays import Bools, Floats
 from gazeveil.core.channels import describe
 from gazeveil.core.compiled import compiled
 from gazeveil.core.errors import InputError, listing
+from gazeveil.core.frames import either_eye
 from gazeveil.core.guarantee import Guarantee, ReleasedSamples
 from gazeveil.core.recording import Recording
 from gazeveil.movement.cleaning import EYES_OF
@@ -111,8 +112,7 @@ class Protector:
         missing = np.full(0 if name in channels else count, np.nan)
         if name in channels or name not in self._from_eyes:
             return np.require(channels.get(name, missing), float, ["C", "W"])
-        left, right = (channels.get(eye, missing) for eye in self._from_eyes[name])
-        return np.where(np.isnan(left), right, np.where(np.isnan(right), left, (left + right) / 2))
+        return either_eye(*(channels.get(eye, missing) for eye in self._from_eyes[name]))
 
 
 def protect_recording(
