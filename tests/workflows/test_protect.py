@@ -126,6 +126,21 @@ def test_each_family_writes_its_data_and_its_guarantee(raw, tmp_path, mechanism,
         assert result.results["participants"] is None
 
 
+def test_no_one_person_decides_a_heat_maps_names_or_axes(raw):
+    study = gazeveil.read_study(raw)
+    file, person = study.index.select("file", "participant").row(0)
+    own = pl.when(participant=person).then(pl.lit("theirs")).otherwise("track").alias("track")
+    with pytest.raises(InputError, match="one person alone has track = theirs"):
+        gazeveil.protect(
+            replace(study, index=study.index.with_columns(own)), mechanism="heatmap-laplace", labels="track"
+        )
+    recording = study.recordings[file]
+    headless = replace(recording, channels={k: v for k, v in recording.channels.items() if "head" not in k})
+    with pytest.raises(InputError, match=f"{person} alone lacks"):
+        gazeveil.protect(replace(study, recordings={**study.recordings, file: headless}), mechanism="heatmap-laplace")
+    assert "world_yaw_deg" in gazeveil.protect(study, mechanism="heatmap-laplace").tables["heatmap.csv"].columns
+
+
 def test_a_table_is_averaged_in_its_own_units_and_needs_bounds_for_noise(feature_table):
     result = gazeveil.protect(feature_table, "medium")
     released = result.tables["features.csv"]

@@ -7,7 +7,7 @@ import polars as pl
 
 from gazeveil.attention.heatmaps import Grid
 from gazeveil.core.arrays import Floats
-from gazeveil.core.errors import InputError
+from gazeveil.core.errors import InputError, listing
 from gazeveil.core.frames import HEAD_ANGLES
 from gazeveil.core.guarantee import LEVELS, Guarantee
 from gazeveil.core.recording import Recording
@@ -42,11 +42,7 @@ class Maps:
 
 def private_maps(study: Study, settings: ProtectSettings) -> Maps:
     """One map, or one for each value of a label, which then share the ε."""
-    common = set.intersection(*map(measured_channels, study.recordings.values())) if study.recordings else set()
-    gaze = next((signal.channels for signal in signals_of(common) if signal.kind == "gaze"), None)
-    if gaze is None:
-        raise InputError(f"A heat map needs recordings that all have the same kind of gaze, and {study.name} has not.")
-    turned = gaze[0] == "gaze_yaw_deg" and common >= set(HEAD_ANGLES)
+    gaze, turned = _shared_gaze(study)
     if gaze[0].endswith("_px") and len(settings.screen) != 2:
         raise InputError("Gaze is in pixels, and a private map may not take its size from the data. Give --screen W,H.")
     width, height = settings.screen if gaze[0].endswith("_px") else (1, 1)
@@ -55,6 +51,12 @@ def private_maps(study: Study, settings: ProtectSettings) -> Maps:
     names, codes = classify(study, label, ()) if label else (("All recordings",), np.zeros(len(study.index), int))
     if len(settings.labels) > 1 or len(names) > MAX_CLASSES:
         raise InputError(f"Heat maps can be split by one --label, of up to {MAX_CLASSES} values.")
+    owners = [study.index["participant"].filter(codes == code).n_unique() for code in range(len(names))]
+    if label and (rare := [name for name, count in zip(names, owners, strict=True) if count < 2]):
+        raise InputError(
+            f"In {study.name}, one person alone has {label} = {listing(rare)}, so a map of that name would show that "
+            "they took part. Correct its spelling, remove it, or leave out --label."
+        )
     mechanism = MAP_MECHANISMS[settings.mechanism or ""](settings.level)
     # Heat maps share a pure ε and a δ evenly.
     shares = {name: getattr(mechanism, name) / len(names) for name in ("epsilon", "delta") if hasattr(mechanism, name)}
@@ -69,6 +71,31 @@ def private_maps(study: Study, settings: ProtectSettings) -> Maps:
     guarantee = replace(released[names[0]].guarantee.times(len(names)), epsilon=LEVELS[settings.level])
     axes = ("world_yaw_deg", "world_pitch_deg") if turned else gaze
     return Maps({name: each.values for name, each in released.items()}, label, grid, axes, guarantee)
+
+
+def _shared_gaze(study: Study) -> tuple[tuple[str, ...], bool]:
+    """The gaze that every recording has, and whether the head's turn joins it. No one person may decide either."""
+    measured = {file: measured_channels(sketch) for file, sketch in study.sketches.items()}
+    lacking: dict[str, set[str]] = {name: set() for found in measured.values() for name in found}
+    for file, person in study.index.select("file", "participant").iter_rows() if measured else ():
+        for name in lacking.keys() - measured[file]:
+            lacking[name].add(person)
+
+    def shared(without: set[str]) -> tuple[tuple[str, ...], bool]:
+        common = {name for name, people in lacking.items() if people <= without}
+        gaze = next((signal.channels for signal in signals_of(common) if signal.kind == "gaze"), ())
+        return gaze, "gaze_yaw_deg" in gaze and common >= set(HEAD_ANGLES)
+
+    gaze, turned = shared(set())
+    if not gaze:
+        raise InputError(f"A heat map needs recordings that all have the same kind of gaze, and {study.name} has not.")
+    for person in sorted(set().union(*lacking.values())):
+        if shared({person}) != (gaze, turned):
+            raise InputError(
+                f"In {study.name}, {person} alone lacks a kind of gaze or the head's angles, so the map's axes would "
+                "show that they took part. Remove them, or drop those columns for everyone."
+            )
+    return gaze, turned
 
 
 def _points(recording: Recording, gaze: tuple[str, ...], turned: bool, start_s: float, end_s: float) -> Floats:
